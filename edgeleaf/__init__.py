@@ -1,0 +1,32 @@
+"""Turn a folder of crop photos into a tiny classifier for cheap phones."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+# Loaded on first use, so that inference never pays for importing torch.
+_PUBLIC = {
+    "Classifier": "edgeleaf.runtime.classifier",
+    "bench": "edgeleaf.measure.stage",
+    "demo": "edgeleaf.pipeline",
+    "distill": "edgeleaf.compress.stage",
+    "doctor": "edgeleaf.runtime.doctor",
+    "export": "edgeleaf.exporters.stage",
+    "inspect": "edgeleaf.data.stage",
+    "predict": "edgeleaf.runtime.batch",
+    "run": "edgeleaf.pipeline",
+    "stack": "edgeleaf.stacking.stage",
+    "train": "edgeleaf.training.stage",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'edgeleaf' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)

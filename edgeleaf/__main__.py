@@ -1,0 +1,3 @@
+from edgeleaf.cli import main
+
+main()

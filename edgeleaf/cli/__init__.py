@@ -1,0 +1,35 @@
+"""The `edgeleaf` command. Heavy imports happen inside each subcommand."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from edgeleaf.console import note
+from edgeleaf.errors import EdgeleafError
+
+COMMANDS = ("demo", "run", "inspect", "train", "stack", "distill", "export", "bench", "predict", "doctor")
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback(help="Turn a folder of crop photos into a tiny classifier for cheap phones.")(lambda: None)
+    for name in names:
+        app.command(name)(import_module(f"edgeleaf.cli.{name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Loading only the command that was asked for keeps a cold start short.
+    asked = tuple(name for name in arguments[:1] if name in COMMANDS)
+    try:
+        build_app(asked or COMMANDS)(arguments, prog_name="edgeleaf")
+    except EdgeleafError as error:
+        note(f"Error: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        note(f"Error: {error}. Fix that and run the same command again: finished work is kept.")
+        sys.exit(1)
