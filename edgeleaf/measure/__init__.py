@@ -1,0 +1,1 @@
+"""Latency, accuracy, robustness to cheap cameras, and the report that shows them."""
