@@ -1,0 +1,46 @@
+"""Runs a .tflite file in LiteRT."""
+
+import io
+import zipfile
+import zlib
+
+import numpy as np
+
+from edgeleaf.imaging import Pixels
+from edgeleaf.runtime.backends.base import Backend, Scores
+
+
+class LiteRtBackend(Backend):
+    runtime = "LiteRT"
+    package = "ai-edge-litert"
+
+    def _load(self, threads: int) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        # Bytes, not a path: LiteRT maps a path into memory, and crashes if that file is then overwritten.
+        content = self.path.read_bytes()
+        self._read_card(_zipped_card(content))
+        try:
+            self._interpreter = Interpreter(model_content=content, num_threads=threads)
+            self._interpreter.allocate_tensors()
+        except (ValueError, RuntimeError) as error:
+            raise self._unloadable(error) from None
+        inputs, outputs = self._interpreter.get_input_details(), self._interpreter.get_output_details()
+        self._check_tensors(*([item["shape"][1:].tolist() for item in side] for side in (inputs, outputs)))
+        self._input, self._output = inputs[0]["index"], outputs[0]["index"]
+
+    def run(self, pixels: Pixels) -> Scores:
+        scores = np.empty((len(pixels), len(self.card.labels)), np.float32)
+        for index in range(len(pixels)):
+            self._interpreter.set_tensor(self._input, pixels[index : index + 1])
+            self._interpreter.invoke()
+            scores[index] = self._interpreter.get_tensor(self._output)[0]
+        return scores
+
+
+def _zipped_card(content: bytes) -> bytes | None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return archive.read("edgeleaf.json")
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
+        return None

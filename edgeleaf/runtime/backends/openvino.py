@@ -1,0 +1,60 @@
+"""Runs an .xml file, with the .bin beside it, in OpenVINO."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from edgeleaf.errors import UsageError
+from edgeleaf.imaging import Pixels
+from edgeleaf.runtime.backends.base import Backend, Scores
+
+
+def import_openvino() -> ModuleType:
+    """Import OpenVINO with its telemetry off. Call this before importing NNCF, too."""
+    # Importing OpenVINO reports to Google Analytics, and its only opt-out is a file in the home folder.
+    # When the telemetry package cannot be imported, OpenVINO and NNCF use stubs of their own.
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+    import openvino
+
+    return openvino
+
+
+class OpenVinoBackend(Backend):
+    runtime = "OpenVINO"
+    package = "openvino"
+
+    def _load(self, threads: int) -> None:
+        core = import_openvino().Core()
+        weights = self.path.with_suffix(".bin")
+        if not weights.is_file():
+            raise UsageError(f"{self.path} needs its weights beside it. Copy {weights.name} too.")
+        try:
+            core.set_property({"ENABLE_MMAP": False})  # a mapped file must not be overwritten while in use
+            model = core.read_model(self.path, weights)
+            key = ["edgeleaf", "card"]
+            self._read_card(model.get_rt_info(key).astype(str) if model.has_rt_info(key) else None)
+            self._check_tensors(*([_sides(port) for port in side] for side in (model.inputs, model.outputs)))
+            # Fixed shapes run faster, and give a photo the same scores whatever its batch.
+            model.reshape([1, self.card.input_size, self.card.input_size, 3])
+            # Left alone, OpenVINO computes in bf16 or fp16 on the processors that have them.
+            settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+            self.compiled = core.compile_model(model, "CPU", settings | {"ENABLE_CPU_PINNING": False})
+        except RuntimeError as error:
+            raise self._unloadable(error) from None
+        self._request = self.compiled.create_infer_request()
+        self._input = self._request.get_input_tensor().data
+        self._output = self._request.get_output_tensor().data
+
+    def run(self, pixels: Pixels) -> Scores:
+        scores = np.empty((len(pixels), len(self.card.labels)), np.float32)
+        for index, photo in enumerate(pixels):
+            self._input[0] = photo
+            self._request.infer(share_outputs=True)
+            scores[index] = self._output[0]
+        return scores
+
+
+def _sides(port: Any) -> list[int]:
+    return [side.get_max_length() for side in port.get_partial_shape()][1:]

@@ -1,0 +1,16 @@
+"""Keeps names in a CSV file from being run as formulas when a spreadsheet opens it."""
+
+import re
+
+# Apostrophes that the name itself starts with are matched too, so that `from_text` can tell them from ours.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+
+
+def as_text(cell: str) -> str:
+    """Put an apostrophe before a cell that would be read as a formula; leave any other as it is."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def from_text(cell: str) -> str:
+    """Undo `as_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
