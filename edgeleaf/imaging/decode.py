@@ -4,9 +4,10 @@ import io
 import os
 import stat
 import struct
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -35,6 +36,9 @@ _SUFFIXES |= {".heic", ".heif", ".hif", ".avif"}
 _JUNK = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini"}
 _TOO_LARGE = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
+# A decoded photo takes four bytes a pixel, so threads take turns with the largest ones.
+_HUGE_PIXELS = 40_000_000
+_HUGE_PHOTO_TURN = threading.Lock()
 _ORIENTATION_TAG = 0x0112
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -48,7 +52,7 @@ _TURNS = {
 
 
 def open_photo(source: PhotoSource, at_least: int | None = None) -> Image.Image:
-    """The upright RGB photo. With `at_least`, a large JPEG may come back smaller, but not under that side."""
+    """The upright RGB photo. With `at_least`, a large one may come back smaller, but not under that side."""
     if isinstance(source, np.ndarray):
         return Image.fromarray(array_pixels(source))
     if not isinstance(source, str | os.PathLike | bytes | bytearray | Image.Image):
@@ -57,10 +61,9 @@ def open_photo(source: PhotoSource, at_least: int | None = None) -> Image.Image:
         )
     try:
         if isinstance(source, Image.Image):
-            source.load()
-            return _upright_rgb(source.copy())
+            return _upright_rgb(source)
         with _open_stream(source) as stream:
-            return _upright_rgb(_decode(stream, at_least))
+            return _decode(_read_header(stream), at_least)
     except UnidentifiedImageError:
         raise UnreadablePhoto(
             "it is damaged, or not a JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF photo"
@@ -120,8 +123,13 @@ def walk_photos(folder: str, _above: tuple[str, ...] = ()) -> Iterator[str]:
     real_folder = os.path.realpath(folder)
     if real_folder in _above:  # a link that leads back up the tree
         return
-    # Plain strings keep the folder as the user spelt it, and are several times smaller than Path objects.
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208
+    try:
+        # Plain strings keep the folder as the user spelt it, and are several times smaller than Paths.
+        names = sorted(os.listdir(folder))  # noqa: PTH208
+    except PermissionError:
+        yield folder  # opening it fails for the same reason, so it is named like any unreadable photo
+        return
+    for name in names:
         path = os.path.join(folder, name)  # noqa: PTH118
         if is_junk(name):
             continue
@@ -137,14 +145,14 @@ def _open_stream(source: str | Path | bytes | bytearray) -> IO[bytes]:
             raise UnreadablePhoto("the file is empty")
         return io.BytesIO(source)
     status = Path(source).stat()
-    if not stat.S_ISREG(status.st_mode):  # reading a pipe could wait for ever
+    if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR):  # a pipe could wait for ever
         raise UnreadablePhoto("it is not a regular file")
-    if status.st_size == 0:
+    if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise UnreadablePhoto("the file is empty")
     return Path(source).open("rb")
 
 
-def _decode(stream: IO[bytes], at_least: int | None) -> Image.Image:
+def _read_header(stream: IO[bytes]) -> Image.Image:
     try:
         image = Image.open(stream, formats=_FORMATS)
     except UnidentifiedImageError:
@@ -152,10 +160,16 @@ def _decode(stream: IO[bytes], at_least: int | None) -> Image.Image:
         image = Image.open(stream, formats=("HEIF",))
     if image.width * image.height > MAX_PIXELS:
         raise UnreadablePhoto(_TOO_LARGE)
+    return image
+
+
+def _decode(image: Image.Image, at_least: int | None) -> Image.Image:
     if at_least and image.format in ("JPEG", "MPO"):
         image.draft(None, (at_least, at_least))
-    image.load()
-    return image
+    if image.width * image.height <= _HUGE_PIXELS:
+        return _upright_rgb(image)
+    with _HUGE_PHOTO_TURN, closing(image):
+        return _upright_rgb(image, reduction=max(1, min(image.size) // (4 * at_least)) if at_least else 1)
 
 
 @cache
@@ -165,12 +179,13 @@ def _register_heif() -> None:
     pi_heif.register_heif_opener()
 
 
-def _upright_rgb(image: Image.Image) -> Image.Image:
+def _upright_rgb(image: Image.Image, reduction: int = 1) -> Image.Image:
+    image.load()  # first, because the TIFF decoder turns the photo itself and drops the tag
     turn = None
     with suppress(*_DECODER_ERRORS):  # viewers show a photo with unreadable EXIF as it is stored
         turn = _TURNS.get(image.getexif().get(_ORIENTATION_TAG, 1))
-    image = to_srgb(image)
-    # Either call gives a plain image. With the tags gone too, opening the result again changes nothing.
-    image = image.copy() if turn is None else image.transpose(turn)
-    image.info = {}
+    image = to_srgb(image).reduce(reduction)  # always a plain image, free of its file
+    if turn is not None:
+        image = image.transpose(turn)
+    image.info = {}  # with the tags gone, opening the result again changes nothing
     return image

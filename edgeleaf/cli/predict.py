@@ -1,0 +1,96 @@
+"""`edgeleaf predict`."""
+
+import io
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edgeleaf.console import note, progress
+from edgeleaf.errors import UsageError
+
+if TYPE_CHECKING:
+    from edgeleaf.runtime.card import ModelCard
+    from edgeleaf.runtime.output import Layout
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    KAGGLE = "kaggle"
+    KAGGLE_PROBABILITIES = "kaggle-probabilities"
+
+
+def command(
+    model: Annotated[Path, typer.Argument(help="A .tflite, .onnx or OpenVINO .xml file, or a run folder.")],
+    paths: Annotated[list[str], typer.Argument(help="Photos, or folders to search for them.")],
+    format: Annotated[Format, typer.Option(help="How to print the results.")] = Format.TABLE,
+    sample: Annotated[
+        Path | None, typer.Option(help="A competition's sample_submission.csv, for the kaggle formats.")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="Show the table's class names in this language.")
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Photos to work on at once. Default: one for each core.")
+    ] = None,
+) -> None:
+    """Classify photos with an exported model."""
+    from edgeleaf.runtime.batch import photo_paths, predict_stream
+    from edgeleaf.runtime.classifier import Classifier
+
+    classifier = Classifier(model)
+    layout = _layout(format, classifier.card, sample, language)
+    photos = photo_paths(paths)
+    if classifier.card.synthetic:
+        note("This model was trained on generated leaves. Its answers about real plants mean nothing.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file name need not be valid text, and Windows would otherwise pick a local code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if layout.header is not None:
+        print(layout.header)
+    counts: Counter[str] = Counter()
+    with _progress(paths) as advance:
+        for result in predict_stream(classifier, photos, threads=threads):
+            print(layout.line(result), flush=True)
+            counts["classified" if result.prediction else "unreadable"] += 1
+            counts["unsure"] += bool(result.prediction and result.prediction.unsure)
+            advance(1)
+    note(
+        f"{counts['classified']} classified ({counts['unsure']} unsure), {counts['unreadable']} unreadable, "
+        f"with {classifier.path}. To score it on labelled photos: edgeleaf bench {classifier.path} --data DATA"
+    )
+    if counts["unreadable"]:
+        raise typer.Exit(1)
+
+
+def _layout(format: Format, card: "ModelCard", sample: Path | None, language: str | None) -> "Layout":
+    from edgeleaf.runtime.kaggle import Submission
+    from edgeleaf.runtime.output import Csv, JsonLines, Table
+
+    if language is not None and format is not Format.TABLE:
+        raise UsageError("--language is for the table. Other formats keep the labels, for programs to read.")
+    if format in (Format.KAGGLE, Format.KAGGLE_PROBABILITIES):
+        return Submission(card, probabilities=format is Format.KAGGLE_PROBABILITIES, sample=sample)
+    if sample is not None:
+        raise UsageError("--sample shapes a Kaggle submission. Add --format kaggle.")
+    if format is Format.TABLE:
+        return Table(card, language)
+    return Csv(card) if format is Format.CSV else JsonLines()
+
+
+def _progress(paths: list[str]) -> AbstractContextManager[Callable[[int], None]]:
+    """A bar for folders, unless the results themselves are scrolling past."""
+    from edgeleaf.imaging.decode import walk_photos
+
+    folders = [path for path in paths if Path(path).is_dir()] if sys.stderr.isatty() else []
+    if not folders or sys.stdout.isatty():
+        return nullcontext(lambda steps: None)
+    in_folders = sum(1 for folder in folders for _ in walk_photos(folder))
+    return progress("Classifying", in_folders + len(paths) - len(folders))

@@ -1,0 +1,87 @@
+"""Predictions as a table, JSON lines or CSV. Each line is made as its result arrives."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Protocol
+
+from edgeleaf.errors import UsageError
+from edgeleaf.runtime.batch import PhotoResult
+from edgeleaf.runtime.card import ModelCard
+from edgeleaf.spreadsheet import as_text
+
+# Control codes, line separators and direction overrides: what lets a name redraw or reorder a terminal's line.
+_TERMINAL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class Layout(Protocol):
+    header: str | None
+
+    def line(self, result: PhotoResult) -> str: ...
+
+
+class Table:
+    """The path comes last, so that the columns line up without waiting for the longest one."""
+
+    def __init__(self, card: ModelCard, language: str | None = None) -> None:
+        if language is not None and language not in card.display_names:
+            known = ", ".join(card.display_names) or "none"
+            raise UsageError(f"The model has no class names in {language!r}. Its languages: {known}.")
+        names = card.display_names[language] if language else {}
+        self._names = {label: printable(names.get(label, label)) for label in card.labels}
+        self._width = max(map(_cells, ["label", *self._names.values()]))
+        self.header: str | None = self._row("label", "confidence", "photo")
+
+    def line(self, result: PhotoResult) -> str:
+        if (prediction := result.prediction) is None:
+            return self._row("-", "error", printable(f"{result.path}: {result.error}"))
+        confidence = f"{prediction.confidence:6.1%}" + (" unsure" if prediction.unsure else "")
+        return self._row(self._names[prediction.label], confidence, printable(result.path))
+
+    def _row(self, label: str, confidence: str, photo: str) -> str:
+        return f"{label}{' ' * (self._width - _cells(label))}  {confidence:13}  {photo}"
+
+
+class JsonLines:
+    header: str | None = None
+
+    def line(self, result: PhotoResult) -> str:
+        fields = vars(result.prediction) if result.prediction else {"error": result.error}
+        return json.dumps({"path": result.path, **fields})
+
+
+class Csv:
+    def __init__(self, card: ModelCard) -> None:
+        self._classes = len(card.labels)
+        # The prefix keeps a class called "label" or "error" from taking that column's name.
+        scores = [f"score_{label}" for label in card.labels]
+        self.header: str | None = csv_line(["path", "label", "confidence", "unsure", "error", *scores])
+
+    def line(self, result: PhotoResult) -> str:
+        if (prediction := result.prediction) is None:
+            return csv_line([result.path, "", "", "", str(result.error), *[""] * self._classes])
+        answer = [prediction.label, f"{prediction.confidence:.6g}", str(prediction.unsure).lower()]
+        return csv_line([result.path, *answer, "", *(f"{score:.6g}" for score in prediction.scores.values())])
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    cells = [as_text(cell) for cell in cells]
+    # Many spreadsheets also split at a bare semicolon or tab, and what follows it could be a formula.
+    splits = re.search(r"[;\t]", "".join(cells))
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL).writerow(cells)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _TERMINAL_CODES.sub(lambda code: code[0].encode("unicode_escape").decode(), text)
+
+
+def _cells(text: str) -> int:
+    """The width of `text` on a terminal. Importing Rich for this would slow a cold start."""
+    spacing = (letter for letter in text if unicodedata.category(letter) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in spacing)

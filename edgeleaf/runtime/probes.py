@@ -1,0 +1,86 @@
+"""The trials behind `edgeleaf doctor`. Each returns what it found, or raises."""
+
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+
+def photos() -> str:
+    import cv2
+    import pi_heif
+    import PIL.Image
+
+    return f"Pillow {PIL.Image.__version__}, libheif {pi_heif.libheif_version()}, OpenCV {cv2.__version__}"
+
+
+def litert() -> str:
+    import_module("ai_edge_litert.interpreter")
+    return version("ai-edge-litert")
+
+
+def onnx_runtime() -> str:
+    from edgeleaf.runtime.backends import import_onnxruntime
+
+    return import_onnxruntime().__version__
+
+
+def openvino() -> str:
+    from edgeleaf.runtime.backends import import_openvino
+
+    processor = import_openvino().Core().get_property("CPU", "FULL_DEVICE_NAME")
+    return f"{version('openvino')} on {processor.strip()}"
+
+
+def pytorch() -> str:
+    _convolve("cpu")
+    return _versions("torch", "timm", "accelerate")
+
+
+def tflite_converter() -> str:
+    return _versions("litert_torch", "ai_edge_quantizer")
+
+
+def onnx_exporter() -> str:
+    onnx_runtime()  # onnxscript may import it, and its telemetry must be off by then
+    return _versions("onnx", "onnxscript")
+
+
+def nncf() -> str:
+    openvino()
+    return _versions("nncf")
+
+
+def gpu() -> str:
+    import torch
+
+    device = torch.accelerator.current_accelerator(check_available=True)
+    if device is None:
+        raise RuntimeError("PyTorch finds none")
+    _convolve(device.type)  # a card can be listed and still be too old for this build
+    return torch.cuda.get_device_name() if device.type == "cuda" else device.type
+
+
+def phone() -> str:
+    from edgeleaf.measure.android import find_phone
+
+    return str(find_phone(None))
+
+
+def _convolve(device: str) -> None:
+    import torch
+
+    torch.nn.Conv2d(3, 4, 3).to(device)(torch.ones(1, 3, 8, 8, device=device)).sum().item()
+
+
+def _versions(*modules: str) -> str:
+    for module in modules:
+        import_module(module)
+    return ", ".join(f"{module} {version(module)}" for module in modules)
+
+
+if __name__ == "__main__":
+    try:
+        print(globals()[sys.argv[1]]())
+    except Exception as error:  # whatever went wrong is the finding
+        print(" ".join(str(error).split()) or type(error).__name__)
+        sys.exit(1)
