@@ -1,0 +1,48 @@
+"""What a source says about its photos, before any of them is opened."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from edgeleaf.data.dataset import Split
+
+SPLIT_NAMES: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("unlabeled", "unlabelled", "extraimages"), "unlabeled"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    path: Path
+    label: str | None
+    split: Split | None = None  # None leaves the choice to edgeleaf
+    group: str | None = None
+    source: int = 0  # which of the sources named it
+
+
+@dataclass
+class Listing:
+    entries: list[Entry] = field(default_factory=list)
+    skipped: list[tuple[Path, str]] = field(default_factory=list)  # path, reason
+    display_names: dict[str, dict[str, str]] = field(default_factory=dict)  # language -> label -> name
+    remarks: list[str] = field(default_factory=list)  # how a layout was read, where that is not plain
+    spellings: list[list[str]] = field(default_factory=list)  # names read as one class; the chosen one first
+
+
+def plain_name(name: str) -> str:
+    """A name without its case and spacing: `Early_Blight` and `early blight` are both `earlyblight`."""
+    words = re.sub(r"[\s_]+|(?<=\w)-+(?=\w)", " ", unicodedata.normalize("NFC", name).casefold()).strip()
+    return re.sub(r"(?<!\d) | (?!\d)", "", words)  # `1_11` is not `11_1`
+
+
+def split_named(name: str) -> Split | None:
+    """The split that a folder, file or cell name such as `Valid`, `train_images` or `Test Set` means."""
+    word = plain_name(name)
+    for ending in ("", "images", "imgs", "photos", "set", "data", "labels", "split"):
+        if word.removesuffix(ending) in SPLIT_NAMES:
+            return SPLIT_NAMES[word.removesuffix(ending)]
+    return None

@@ -1,0 +1,26 @@
+"""Work on many photos with every core. Threads suffice: Pillow, OpenCV and hashlib release the GIL."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from edgeleaf.console import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 8  # each may hold one full-size photo
+BATCH = 512  # results that may wait in memory
+
+
+def map_on_all_cores(
+    work: Callable[[Item], Result], items: Sequence[Item], description: str
+) -> Generator[Result, None, None]:
+    """`work` of each item, in order, under a progress bar."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with ThreadPoolExecutor(min(cores, MAX_THREADS)) as pool, progress(description, len(items)) as advance:
+        for start in range(0, len(items), BATCH):
+            for result in pool.map(work, items[start : start + BATCH]):
+                advance(1)
+                yield result
