@@ -64,7 +64,7 @@ def command(
             advance(1)
     note(
         f"{counts['classified']} classified ({counts['unsure']} unsure), {counts['unreadable']} unreadable, "
-        f"with {classifier.path}. To score it on labelled photos: edgeleaf bench {classifier.path} --data DATA"
+        f"with {classifier.path}. To measure its accuracy: edgeleaf bench {classifier.path} --data DATA"
     )
     if counts["unreadable"]:
         raise typer.Exit(1)

@@ -8,12 +8,14 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from edgeleaf.errors import UnreadablePhoto
 from edgeleaf.imaging import Pixels
@@ -27,7 +29,7 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
 # A damaged EXIF block is no fault in the pixels, and Pillow's warning does not name the file.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
 
 # Only these decoders see a file: some of Pillow's others start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
@@ -39,6 +41,7 @@ _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Typ
 # A decoded photo takes four bytes a pixel, so threads take turns with the largest ones.
 _HUGE_PIXELS = 40_000_000
 _HUGE_PHOTO_TURN = threading.Lock()
+_JPEG_BLOCK_BYTES = 1 << 22  # the decoder lets other threads run, but takes the GIL back after each block
 _ORIENTATION_TAG = 0x0112
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -51,17 +54,32 @@ _TURNS = {
 }
 
 
+@dataclass(frozen=True)
+class StoredPhoto:
+    """A photo in sRGB, the way up that its file holds it."""
+
+    image: Image.Image
+    turn: Image.Transpose | None  # what makes it upright
+    extent: tuple[float, float]  # width and height; after a reduced decode, the last pixels may be part ones
+
+
 def open_photo(source: PhotoSource, at_least: int | None = None) -> Image.Image:
     """The upright RGB photo. With `at_least`, a large one may come back smaller, but not under that side."""
+    photo = decode_photo(source, at_least)
+    return photo.image if photo.turn is None else photo.image.transpose(photo.turn)
+
+
+def decode_photo(source: PhotoSource, at_least: int | None = None) -> StoredPhoto:
+    """`open_photo` without the last step, for a caller that shrinks the photo before it turns it."""
     if isinstance(source, np.ndarray):
-        return Image.fromarray(array_pixels(source))
+        return _stored(Image.fromarray(array_pixels(source)))
     if not isinstance(source, str | os.PathLike | bytes | bytearray | Image.Image):
         raise UnreadablePhoto(
             f"a photo is a path, bytes, a PIL image or a NumPy array, not a {type(source).__name__}"
         )
     try:
         if isinstance(source, Image.Image):
-            return _upright_rgb(source)
+            return _stored(source)
         with _open_stream(source) as stream:
             return _decode(_read_header(stream), at_least)
     except UnidentifiedImageError:
@@ -152,7 +170,7 @@ def _open_stream(source: str | Path | bytes | bytearray) -> IO[bytes]:
     return Path(source).open("rb")
 
 
-def _read_header(stream: IO[bytes]) -> Image.Image:
+def _read_header(stream: IO[bytes]) -> ImageFile:
     try:
         image = Image.open(stream, formats=_FORMATS)
     except UnidentifiedImageError:
@@ -163,15 +181,6 @@ def _read_header(stream: IO[bytes]) -> Image.Image:
     return image
 
 
-def _decode(image: Image.Image, at_least: int | None) -> Image.Image:
-    if at_least and image.format in ("JPEG", "MPO"):
-        image.draft(None, (at_least, at_least))
-    if image.width * image.height <= _HUGE_PIXELS:
-        return _upright_rgb(image)
-    with _HUGE_PHOTO_TURN, closing(image):
-        return _upright_rgb(image, reduction=max(1, min(image.size) // (4 * at_least)) if at_least else 1)
-
-
 @cache
 def _register_heif() -> None:
     import pi_heif
@@ -179,13 +188,26 @@ def _register_heif() -> None:
     pi_heif.register_heif_opener()
 
 
-def _upright_rgb(image: Image.Image, reduction: int = 1) -> Image.Image:
+def _decode(image: ImageFile, at_least: int | None) -> StoredPhoto:
+    extent = None
+    if at_least and image.format in ("JPEG", "MPO"):
+        image.decodermaxblock = _JPEG_BLOCK_BYTES
+        if drafted := image.draft(None, (at_least, at_least)):
+            extent = drafted[1][2:]
+    if image.width * image.height <= _HUGE_PIXELS:
+        return _stored(image, extent)
+    with _HUGE_PHOTO_TURN, closing(image):
+        return _stored(image, extent, reduction=max(1, min(image.size) // (4 * at_least)) if at_least else 1)
+
+
+def _stored(image: Image.Image, extent: tuple[float, float] | None = None, reduction: int = 1) -> StoredPhoto:
     image.load()  # first, because the TIFF decoder turns the photo itself and drops the tag
+    if 0 in image.size:
+        raise UnreadablePhoto("it has no pixels")
     turn = None
     with suppress(*_DECODER_ERRORS):  # viewers show a photo with unreadable EXIF as it is stored
         turn = _TURNS.get(image.getexif().get(_ORIENTATION_TAG, 1))
-    image = to_srgb(image).reduce(reduction)  # always a plain image, free of its file
-    if turn is not None:
-        image = image.transpose(turn)
-    image.info = {}  # with the tags gone, opening the result again changes nothing
-    return image
+    width, height = extent or image.size
+    rgb = to_srgb(image).reduce(reduction)  # always a new, plain image, free of its file
+    rgb.info = {}  # with the tags gone, opening the result again changes nothing
+    return StoredPhoto(rgb, turn, (width / reduction, height / reduction))

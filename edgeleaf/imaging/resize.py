@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from edgeleaf.imaging import Pixels
-from edgeleaf.imaging.decode import PhotoSource, array_pixels, open_photo
+from edgeleaf.imaging.decode import PhotoSource, StoredPhoto, array_pixels, decode_photo
 
 # A JPEG decoder can average blocks of pixels almost for free. Leaving it this many pixels a side for each
 # output pixel keeps the result close to that of a full decode.
@@ -18,7 +19,9 @@ def preprocess(source: PhotoSource, size: int) -> Pixels:
     """
     if isinstance(source, np.ndarray):
         return resize_area(array_pixels(source), size, size)
-    return resize_area(np.asarray(open_photo(source, at_least=OVERSAMPLING * size)), size, size)
+    photo = decode_photo(source, at_least=OVERSAMPLING * size)
+    pixels = _resize_stored(photo, size)
+    return pixels if photo.turn is None else np.array(Image.fromarray(pixels).transpose(photo.turn))
 
 
 def resize_area(pixels: Pixels, height: int, width: int) -> Pixels:
@@ -33,5 +36,23 @@ def resize_area(pixels: Pixels, height: int, width: int) -> Pixels:
     return np.rint(_inter_area(shrunk, height, width)).astype(np.uint8)
 
 
+def _resize_stored(photo: StoredPhoto, size: int) -> Pixels:
+    pixels = np.asarray(photo.image)
+    if photo.extent == photo.image.size:
+        return np.require(resize_area(pixels, size, size), requirements="W")
+    # A reduced decode rounds its size up. Stretching that to fit would shift every edge in the photo, so
+    # give OpenCV the true scale. With oversampling, the size that it works out rounds to `size`.
+    width, height = photo.extent
+    return cv2.resize(pixels, None, fx=size / width, fy=size / height, interpolation=cv2.INTER_AREA)
+
+
 def _inter_area(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    rows, columns = pixels.shape[:2]
+    if rows >= height and columns >= width:
+        return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    # When it enlarges, OpenCV can round an edge that falls exactly between two pixels the wrong way, and
+    # copy a whole wrong row. A scale that is a hair too small keeps every such edge on the right side.
+    hair = 1 - 1e-12
+    return cv2.resize(
+        pixels, None, fx=width / columns * hair, fy=height / rows * hair, interpolation=cv2.INTER_AREA
+    )

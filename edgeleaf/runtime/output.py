@@ -13,7 +13,7 @@ from edgeleaf.runtime.batch import PhotoResult
 from edgeleaf.runtime.card import ModelCard
 from edgeleaf.spreadsheet import as_text
 
-# Control codes, line separators and direction overrides: what lets a name redraw or reorder a terminal's line.
+# Control codes, line separators and direction overrides: with these, a name could redraw a terminal.
 _TERMINAL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
