@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgeleaf.console import note
+
+
+def command(
+    run: Annotated[Path | None, typer.Argument(help="A run folder. Default: the newest under runs/.")] = None,
+    target: Annotated[str, typer.Option(help="tflite, onnx, openvino or all.")] = "tflite",
+    precision: Annotated[str, typer.Option(help="int8, fp16 or fp32.")] = "int8",
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The student, or a teacher by name.")
+    ] = "student",
+    max_drop: Annotated[
+        float, typer.Option(metavar="POINTS", help="The accuracy that a file may lose to the float model.")
+    ] = 1.0,
+) -> None:
+    """Export a model, and check the file in its own runtime."""
+    import shlex
+
+    from edgeleaf.exporters.stage import export
+
+    paths = export(run, target=target, precision=precision, model=model, max_drop=max_drop)
+    for path in paths:
+        print(path)
+    note(f"Next: edgeleaf bench {shlex.quote(str(paths[0].parents[1]))}")

@@ -1,0 +1,79 @@
+"""What every format does: convert a network once, then write it in any precision."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from edgeleaf.exporters.calibration import Ranges
+from edgeleaf.imaging import Pixels
+from edgeleaf.runtime.card import ModelCard
+
+# Networks take `(pixel - 128) / 128`. That is how a uint8 tensor with this scale and zero point
+# reads as real numbers, so normalisation costs no operator.
+PIXEL_SCALE = 1 / 128
+PIXEL_ZERO = 128
+
+
+class Scores(nn.Module):
+    """A network with the exported file's layout and outputs."""
+
+    def __init__(self, network: nn.Module, temperature: float, classes: int) -> None:
+        super().__init__()
+        self.network = network
+        self.temperature = temperature
+        self.classes = classes
+        self.eval()
+
+    def forward(self, image: Tensor) -> Tensor:  # (B, H, W, 3), from -1 to 1
+        logits = self.network(image.permute(0, 3, 1, 2))
+        scores = (logits * (1 / self.temperature)).softmax(dim=1)
+        return scores[:, : self.classes] if scores.shape[1] > self.classes else scores
+
+
+@dataclass(frozen=True)
+class Int8Plan:
+    ranges: Ranges = field(default_factory=dict)
+    float_layers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Structure:
+    input: str  # such as "uint8[1, 128, 128, 3]"; a free batch size reads as 1
+    output: str
+    weight_shares: dict[str, float]  # precision -> share of the weights stored in it
+    transposes: int | None = None  # TFLite only, since the others choose a layout as they load
+    partitions: int | None = None  # TFLite only: the pieces that XNNPACK runs
+    undelegated: tuple[str, ...] = ()  # TFLite only: the operators that it leaves to slower kernels
+
+
+class Converter(ABC):
+    layers: dict[str, int]  # what int8 applies to, in running order: output's name -> count of weights
+
+    @abstractmethod
+    def __init__(self, scores: Scores, image_size: int) -> None: ...
+
+    @abstractmethod
+    def activations(self, photo: Pixels) -> dict[str, NDArray[np.float32]]:
+        """The float value of each tensor that needs an int8 range."""
+
+    @abstractmethod
+    def write(self, path: Path, card: ModelCard, plan: Int8Plan | None = None) -> None:
+        """Write the model in the card's precision; int8 needs a plan."""
+
+    @staticmethod
+    @abstractmethod
+    def describe(path: Path) -> Structure:
+        """Read back what a written file is made of."""
+
+
+def normalised(photo: Pixels) -> NDArray[np.float32]:
+    return (photo[None].astype(np.float32) - PIXEL_ZERO) * PIXEL_SCALE
+
+
+def shares(counts: Counter[str]) -> dict[str, float]:
+    return {name: count / counts.total() for name, count in counts.items()}

@@ -1,0 +1,44 @@
+"""OpenVINO files, made from the ONNX graph, so that the two hold the same int8 numbers."""
+
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from edgeleaf.exporters.converter import Int8Plan, Structure, shares
+from edgeleaf.exporters.onnx import OnnxConverter
+from edgeleaf.runtime.backends import import_openvino
+from edgeleaf.runtime.card import ModelCard
+
+PRECISIONS = {"i8": "int8", "f16": "fp16", "f32": "fp32"}
+
+
+class OpenVinoConverter(OnnxConverter):
+    def write(self, path: Path, card: ModelCard, plan: Int8Plan | None = None) -> None:
+        openvino = import_openvino()
+        model = openvino.Core().read_model(self._model(plan).SerializeToString())
+        from openvino._offline_transformations import apply_moc_transformations
+
+        apply_moc_transformations(model, cf=False)  # what OpenVINO's own converter runs; cf would undo int8
+        model.set_rt_info(card.to_json(), ["edgeleaf", "card"])
+        openvino.save_model(model, path, compress_to_fp16=card.precision == "fp16")
+
+    @staticmethod
+    def describe(path: Path) -> Structure:
+        core = import_openvino().Core()
+        core.set_property({"ENABLE_MMAP": False})  # Windows cannot move a file while it is mapped
+        model = core.read_model(path)
+        counts: Counter[str] = Counter()
+        for node in model.get_ordered_ops():
+            if node.get_type_name() in ("Convolution", "GroupConvolution", "MatMul"):
+                source = node.input_value(1).get_node()
+                while source.get_input_size():
+                    source = source.input_value(0).get_node()
+                if source.get_type_name() == "Constant":
+                    counts[PRECISIONS[source.get_element_type().get_type_name()]] += math.prod(source.shape)
+        return Structure(_described(model.input()), _described(model.output()), shares(counts))
+
+
+def _described(port: Any) -> str:
+    sides = [side.get_length() if side.is_static else 1 for side in port.get_partial_shape()]
+    return f"{port.get_element_type().to_dtype()}{sides}"
