@@ -38,7 +38,7 @@ class ModelCard:
                 )
             card = cls(**{item.name: saved[item.name] for item in fields(cls) if item.name in saved})
             card._validate()
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UsageError(f"{source} has a damaged model card ({error}). Export it again.") from None
         return card
 
@@ -48,6 +48,8 @@ class ModelCard:
                 raise ValueError(f"`{name}` is not a list of names")
         if not self.labels or len(set(self.labels)) < len(self.labels):
             raise ValueError("`labels` is empty or repeats a name")
+        if not all(isinstance(name, str) for names in self.display_names.values() for name in names.values()):
+            raise ValueError("`display_names` does not hold names")
         if not isinstance(self.input_size, int) or self.input_size < 1:
             raise ValueError("`input_size` is not a number of pixels")
         if not 0 <= self.unsure_threshold <= 1:

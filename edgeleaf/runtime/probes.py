@@ -61,9 +61,9 @@ def gpu() -> str:
 
 
 def phone() -> str:
-    from edgeleaf.measure.android import find_phone
+    from edgeleaf.measure.android_adb import find_phone
 
-    return str(find_phone(None))
+    return find_phone().serial
 
 
 def _convolve(device: str) -> None:
