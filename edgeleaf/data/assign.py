@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from edgeleaf.data.audit import Audit
 from edgeleaf.data.dataset import Photo, Split
-from edgeleaf.data.listing import Entry
+from edgeleaf.data.listing import HELD_OUT, Entry
 from edgeleaf.data.splits import deal_groups
 
 SHARES: dict[Split, float] = {"train": 0.70, "val": 0.15, "test": 0.15}
-HELD_OUT: tuple[Split, ...] = ("test", "val")
 
 
 def drop_copies(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from edgeleaf.data.dataset import Dataset
+from edgeleaf.data.listing import printable
 
 IMBALANCE_TO_MENTION = 5
 NAMED_IN_A_NOTE = 5
@@ -27,6 +28,7 @@ class Audit:
     small_classes: list[str] = field(default_factory=list)
     found_groups: list[list[Path]] = field(default_factory=list)  # photos that seem to show one leaf
     crossing_groups: list[list[Path]] = field(default_factory=list)  # cut by the splits that the user gave
+    seen_leaves: list[tuple[Path, Path]] = field(default_factory=list)  # held-out photo, training shot
     border: dict[str, float] | None = None  # balanced accuracy from the border pixels alone, and chance
     remarks: list[str] = field(default_factory=list)
     blocker: str | None = None  # why the data cannot be trained on
@@ -58,9 +60,7 @@ class Audit:
         self.crossing_groups = [
             [photo.path for photo in group] for group in members.values() if len({p.split for p in group}) > 1
         ]
-        if len({photo.fold for photo in training}) < self.folds or not all(
-            map(dataset.subset, ("val", "test"))
-        ):
+        if not dataset.fills(self.folds):
             self.blocker = (
                 f"{_some(sum(self.classes.values()), 'usable photo')} in {_some(len(members), 'group')} "
                 f"cannot fill a validation split, a test split and {self.folds} folds. "
@@ -69,10 +69,14 @@ class Audit:
 
     def notes(self) -> list[str]:
         """The findings, one short line each."""
-        notes = list(self.remarks)
-        if self.unreadable:
-            names = _first(f"{path} ({reason})" for path, reason in self.unreadable)
-            notes.append(f"Skipped {_some(len(self.unreadable), 'unreadable file')}: {names}.")
+        return [printable(line) for line in (*self.remarks, *self.file_notes(), *self._content_notes())]
+
+    def file_notes(self) -> list[str]:
+        names = _first(f"{path} ({reason})" for path, reason in self.unreadable)
+        return [f"Skipped {_some(len(self.unreadable), 'unreadable file')}: {names}."] if names else []
+
+    def _content_notes(self) -> list[str]:
+        notes = []
         for names in self.spellings:
             notes.append(
                 f"Read {_first(map(repr, names))} as one class: they differ only by case or spacing."
@@ -100,6 +104,11 @@ class Audit:
             notes.append(
                 f"The given splits cut through {_some(len(self.crossing_groups), 'group')}, "
                 "which flatters scores on them. They are kept as given."
+            )
+        if self.seen_leaves:
+            notes.append(
+                f"A training photo seems to show the same leaf as {_some(len(self.seen_leaves), 'photo')} in the "
+                "given val and test splits, which flatters scores on them. They are kept as given."
             )
         if self.small_classes:
             names = _first(map(repr, self.small_classes))
@@ -138,6 +147,9 @@ class Audit:
             "small_classes": self.small_classes,
             "found_groups": sets(self.found_groups),
             "crossing_groups": sets(self.crossing_groups),
+            "seen_leaves": [
+                {"path": str(path), "training_shot": str(shot)} for path, shot in self.seen_leaves
+            ],
             "border": self.border,
             "blocker": self.blocker,
             "notes": self.notes(),

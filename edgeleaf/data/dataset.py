@@ -45,6 +45,11 @@ class Dataset:
         numbers: dict[str | None, int] = {label: number for number, label in enumerate(self.labels)}
         return np.array([numbers.get(photo.label, -1) for photo in photos], dtype=np.int64)
 
+    def fills(self, folds: int) -> bool:
+        """Whether validation, test and every fold have a photo."""
+        parts = {(photo.split, photo.fold) for photo in self.photos}
+        return parts >= {("val", -1), ("test", -1), *(("train", fold) for fold in range(folds))}
+
     def fingerprint(self, *splits: Split) -> str:
         """A digest of the content, labels and folds of `splits` (of all, if none is named), not of paths."""
         photos = self.subset(*splits) if splits else self.photos

@@ -13,6 +13,8 @@ SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("test", "testing"), "test"),
     **dict.fromkeys(("unlabeled", "unlabelled", "extraimages"), "unlabeled"),
 }
+HELD_OUT: tuple[Split, ...] = ("test", "val")
+MISSING = "no such file"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,12 @@ class Listing:
     display_names: dict[str, dict[str, str]] = field(default_factory=dict)  # language -> label -> name
     remarks: list[str] = field(default_factory=list)  # how a layout was read, where that is not plain
     spellings: list[list[str]] = field(default_factory=list)  # names read as one class; the chosen one first
+
+
+def printable(name: str) -> str:
+    """A name with its undecodable bytes and terminal control codes written as escapes."""
+    text = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda code: repr(code[0])[1:-1], text)
 
 
 def plain_name(name: str) -> str:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from edgeleaf.console import note
 from edgeleaf.data.assign import assign, drop_copies
 from edgeleaf.data.audit import Audit
+from edgeleaf.data.border import MAX_PHOTOS, border_score
+from edgeleaf.data.copies import find_copies
 from edgeleaf.data.dataset import Dataset, Photo
-from edgeleaf.data.links import Link, linked_sets, same_key
-from edgeleaf.data.listing import Entry
-from edgeleaf.data.scan import scan_photos
+from edgeleaf.data.groups import find_groups, name_groups, needs_group
+from edgeleaf.data.listing import HELD_OUT, MISSING, Entry, Listing
+from edgeleaf.data.scan import Scan, scan_photos
 from edgeleaf.data.sources import list_sources, list_unlabeled
 from edgeleaf.errors import UsageError
 
@@ -22,51 +25,48 @@ def load_dataset(
     seed: int,
 ) -> tuple[Dataset, Audit]:
     """Read, check and split the photos. The result depends on their content and the seed, not on paths."""
-    dataset, audit = examine(sources, unlabeled=unlabeled, label_map=label_map, folds=folds, seed=seed)
+    listing = list_sources(sources, label_map)
+    listed = {entry.path for entry in listing.entries}
+    pool = [path for path in list_unlabeled(unlabeled) if path not in listed]
+    listing.entries += [Entry(path, None, "unlabeled") for path in pool]
+    dataset, audit = examine(listing, folds=folds, seed=seed)
     if audit.blocker:
         raise UsageError(audit.blocker)
     return dataset, audit
 
 
-def examine(
-    sources: Sequence[Path],
-    *,
-    unlabeled: Sequence[Path] = (),
-    label_map: Path | None = None,
-    folds: int,
-    seed: int,
-) -> tuple[Dataset, Audit]:
-    """As `load_dataset`, but data that is too small to train on is a finding, not an error."""
-    listing = list_sources(sources, label_map)
-    listed = {entry.path for entry in listing.entries}
-    pool = [Entry(path, None, "unlabeled") for path in list_unlabeled(unlabeled) if path not in listed]
-    _training_labels(listing.entries, "")
-    entries = listing.entries + pool
-
-    scan = scan_photos([entry.path for entry in entries])
-    entries = [entries[number] for number in scan.numbers]
+def examine(listing: Listing, *, folds: int, seed: int) -> tuple[Dataset, Audit]:
+    """The work of `load_dataset`. Too few photos for the splits are a finding here, not an error."""
+    entries = listing.entries
+    _training_labels(entries)
+    scan = scan_photos([entry.path for entry in entries], with_spots=list(map(needs_group, entries)))
     audit = Audit(folds, spellings=listing.spellings, remarks=listing.remarks)
-    audit.unreadable = [*(item for item in listing.skipped if item[1] == "no such file"), *scan.unreadable]
+    audit.unreadable = [*(file for file in listing.skipped if file[1] == MISSING), *scan.unreadable]
     audit.skipped = [*listing.skipped, *scan.unreadable]
 
-    copies = list(same_key(scan.digests))
-    dropped = drop_copies(entries, scan.digests, linked_sets(copies), audit)
-    groups = _name_groups(entries, scan.digests, copies)
-
-    kept = [number for number in range(len(entries)) if number not in dropped]
-    labels = _training_labels(
-        [entries[number] for number in kept], " once unreadable files and copies are left out"
-    )
-    photos = assign(
-        [entries[number] for number in kept],
-        [scan.digests[number] for number in kept],
-        [groups[number] for number in kept],
-        folds=folds,
-        seed=seed,
-    )
+    copies = find_copies(scan)
+    dropped = drop_copies(entries, scan.digests, copies, audit)
+    kept = [number for number in scan.readable() if number not in dropped]
+    labels = _training_labels((entries[number] for number in kept), audit.skipped)
+    kept = _without_untrained_classes(entries, kept, labels, audit)
     given = {entries[number].split for number in kept}
     names = {language: names for language, names in listing.display_names.items() if names}
-    dataset = Dataset(labels, photos, names, "val" in given, "test" in given)
+
+    def split(sets: list[list[int]]) -> Dataset:
+        groups = name_groups(entries, scan, kept, sets)
+        digests = [scan.digests[number] for number in kept]
+        photos = assign([entries[number] for number in kept], digests, groups, folds=folds, seed=seed)
+        return Dataset(labels, photos, names, "val" in given, "test" in given)
+
+    dataset = split(copies + find_groups(entries, scan, kept, audit))
+    if not dataset.fills(folds) and (ungrouped := split(copies)).fills(folds):
+        dataset, audit.found_groups = ungrouped, []
+        audit.remarks.append(
+            "The photos seem to show too few different leaves to keep each on one side of the splits, "
+            "so scores will be too high. Add photos of other leaves."
+        )
+    audit.border = _border(dataset, scan, kept)
+    _drop_held_out_groups_from_pool(dataset, audit)
     audit.count(dataset)
     return dataset, audit
 
@@ -74,28 +74,69 @@ def examine(
 def find_unlabeled(folders: Sequence[Path], dataset: Dataset) -> list[Photo]:
     """The readable photos in `folders` that are no copy of a val or test photo, each once."""
     paths = list_unlabeled(folders)
-    scan = scan_photos(paths)
-    held_out = {photo.digest for photo in dataset.subset("val", "test")}
-    found = {digest: paths[n] for n, digest in zip(scan.numbers, scan.digests, strict=True)}
-    return [Photo(path, None, "unlabeled", -1, d, d) for d, path in found.items() if d not in held_out]
+    if not paths:
+        return []
+    held_out = dataset.subset(*HELD_OUT)
+    scan = scan_photos([*(photo.path for photo in held_out), *paths])
+    for photo, digest in zip(held_out, scan.digests, strict=False):
+        if digest != photo.digest:
+            raise UsageError(
+                f"The {photo.split} photo {photo.path} is gone or has changed, so its copies cannot be kept out "
+                "of the unlabelled photos. Put it back, or run `edgeleaf train` on the data as it is now."
+            )
+    barred = set(range(len(held_out)))
+    barred.update(number for copies in find_copies(scan) if copies[0] < len(held_out) for number in copies)
+    found = {scan.digests[number]: scan.paths[number] for number in scan.readable() if number not in barred}
+    audit = Audit(folds=0, unreadable=scan.unreadable)
+    for line in audit.file_notes():
+        note(line)
+    if copied := len(barred) - len(held_out):
+        note(f"Unlabelled photos left out as copies of val or test photos: {copied:,}.")
+    return [Photo(path, None, "unlabeled", -1, digest[:12], digest) for digest, path in found.items()]
 
 
-def _training_labels(entries: Iterable[Entry], when: str) -> list[str]:
-    labels = sorted({entry.label for entry in entries if entry.label and entry.split in (None, "train")})
-    if len(labels) < 2:
-        found = f"only one class, {labels[0]!r}," if labels else "no labelled photos"
-        raise UsageError(
-            f"The data has {found} to train on{when}. A classifier needs at least two classes: "
-            "put each one's photos into a folder of its own, or name a CSV table with image and label columns."
+def _training_labels(entries: Iterable[Entry], skipped: Sequence[tuple[Path, str]] = ()) -> list[str]:
+    labels = sorted({entry.label for entry in entries if entry.label and entry.split not in HELD_OUT})
+    if len(labels) > 1:
+        return labels
+    found = f"only one class, {labels[0]!r}," if labels else "no labelled photos"
+    cause = (
+        f" after leaving out {len(skipped):,}, such as {skipped[-1][0]} ({skipped[-1][1]})" if skipped else ""
+    )
+    raise UsageError(
+        f"The data has {found} to train on{cause}. A classifier needs at least two classes: "
+        "put each one's photos into a folder of its own, or name a CSV table with image and label columns."
+    )
+
+
+def _without_untrained_classes(
+    entries: Sequence[Entry], kept: list[int], labels: list[str], audit: Audit
+) -> list[int]:
+    known = {None, *labels}
+    if lost := sorted({entry.label for entry in entries if entry.label} - known):
+        audit.remarks.append(
+            f"Left out of training and of every score, having no usable training photo: {', '.join(map(repr, lost))}. "
+            "If that is another name for a class, join the two with --label-map."
         )
-    return labels
+    reason = "its class has no training photo"
+    audit.skipped += [(entries[number].path, reason) for number in kept if entries[number].label not in known]
+    return [number for number in kept if entries[number].label in known]
 
 
-def _name_groups(entries: Sequence[Entry], digests: Sequence[str], links: Iterable[Link]) -> list[str]:
-    """Each photo's group: the user's name for it, or else one taken from its content."""
-    names = [entry.group or digest[:12] for entry, digest in zip(entries, digests, strict=True)]
-    for members in linked_sets([*links, *same_key(entry.group for entry in entries)]):
-        name = min((entries[number].group is None, names[number]) for number in members)[1]
-        for number in members:
-            names[number] = name
-    return names
+def _border(dataset: Dataset, scan: Scan, kept: list[int]) -> dict[str, float] | None:
+    classes = dataset.targets(dataset.photos)
+    train, val = (
+        [index for index, photo in enumerate(dataset.photos) if photo.split == split][:MAX_PHOTOS]
+        for split in ("train", "val")
+    )
+    seen, unseen = (scan.thumbnails["colour"][[kept[index] for index in part]] for part in (train, val))
+    return border_score(seen, classes[train], unseen, classes[val])
+
+
+def _drop_held_out_groups_from_pool(dataset: Dataset, audit: Audit) -> None:
+    held_out = {photo.group for photo in dataset.subset(*HELD_OUT)}
+    reason = "unlabelled, but in the group of a val or test photo"
+    audit.skipped += [
+        (photo.path, reason) for photo in dataset.subset("unlabeled") if photo.group in held_out
+    ]
+    dataset.photos = [photo for photo in dataset.photos if photo.label or photo.group not in held_out]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 from edgeleaf.console import progress
 
 Item = TypeVar("Item")
@@ -12,6 +14,7 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 8  # each may hold one full-size photo
 BATCH = 512  # results that may wait in memory
+ROWS_AT_ONCE = 64
 
 
 def map_on_all_cores(
@@ -24,3 +27,11 @@ def map_on_all_cores(
             for result in pool.map(work, items[start : start + BATCH]):
                 advance(1)
                 yield result
+
+
+def map_in_batches(
+    work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, description: str
+) -> np.ndarray:
+    """`work(rows)`, done in batches that are small enough to stay in the processor's cache."""
+    batches = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)] or [rows]
+    return np.concatenate(list(map_on_all_cores(work, batches, description)))

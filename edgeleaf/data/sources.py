@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edgeleaf.data.folders import Folder, read_folders
 from edgeleaf.data.labels import CASSAVA_NAMES_FILE, LabelMap, read_display_names, read_names, spellings
-from edgeleaf.data.listing import Entry, Listing, plain_name, split_named
+from edgeleaf.data.listing import Entry, Listing, plain_name, printable, split_named
 from edgeleaf.data.locate import PhotoFinder
 from edgeleaf.data.sheets import NoHeader, Sheet
 from edgeleaf.data.tables import open_table, read_table
@@ -86,8 +86,7 @@ def _merge(merged: Listing, number: int, source: Path, renamer: LabelMap) -> Non
 
 def _tidy(label: str) -> str:
     """A label that fits on one line of labels.txt, with accents in one form and no undecodable bytes."""
-    text = label.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return " ".join(unicodedata.normalize("NFC", text).splitlines()).strip()
+    return printable(" ".join(unicodedata.normalize("NFC", label).splitlines()).strip())
 
 
 def _unify_spellings(listing: Listing) -> None:

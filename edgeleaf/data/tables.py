@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from edgeleaf.data.dataset import Split
-from edgeleaf.data.listing import Entry, Listing, split_named
+from edgeleaf.data.listing import MISSING, Entry, Listing, split_named
 from edgeleaf.data.locate import PhotoFinder
 from edgeleaf.data.sheets import Sheet, read_sheet
 from edgeleaf.errors import UsageError
@@ -51,7 +51,7 @@ def read_table(sheet: Sheet, finder: PhotoFinder) -> Listing:
         if found:
             listing.entries.append(Entry(found[0], label or None, split, group or None))
         else:
-            listing.skipped.append((finder.folder / name, "no such file"))
+            listing.skipped.append((finder.folder / name, MISSING))
     if not any(names):
         raise UsageError(f"{sheet.path} has a header, but names no photo under it.")
     if not listing.entries:

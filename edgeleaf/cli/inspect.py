@@ -1,0 +1,72 @@
+"""`edgeleaf inspect`."""
+
+import json
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edgeleaf.console import note, print_table
+
+if TYPE_CHECKING:
+    from edgeleaf.data.audit import Audit
+
+SKIPPED_SHOWN = 30
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+
+
+def command(
+    data: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Class folders, split folders, CSV tables or Kaggle downloads."),
+    ] = None,
+    label_map: Annotated[
+        Path | None, typer.Option(help="A CSV (from, to) or JSON file that renames, joins or drops classes.")
+    ] = None,
+    folds: Annotated[int, typer.Option(help="The number of folds to check the classes against.")] = 5,
+    seed: Annotated[int, typer.Option(help="The seed of the splits.")] = 0,
+    output: Annotated[Format, typer.Option("--format", help="json lists every file.")] = Format.table,
+) -> None:
+    """Show what is in the data, and what is wrong with it."""
+    from edgeleaf.data.stage import inspect
+
+    sources = data or []
+    audit = inspect(*sources, label_map=label_map, folds=folds, seed=seed)
+    if output is Format.json:
+        print(json.dumps(audit.to_json(), indent=2))
+    else:
+        _print_findings(audit)
+    if audit.blocker:
+        note(f"Nothing was written. This cannot be trained on yet: {audit.blocker}")
+        return
+    options = ["--label-map", label_map] if label_map else []
+    note(f"Nothing was written. Next: edgeleaf run {shlex.join(map(str, [*sources, *options]))}")
+
+
+def _print_findings(audit: "Audit") -> None:
+    from edgeleaf.data.listing import printable
+
+    rows = [[label, sum(counts.values()), *counts.values()] for label, counts in audit.counts.items()]
+    totals = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
+    print_table(["class", "photos", "train", "val", "test"], [*rows, ["(all)", *totals]])
+    if audit.skipped:
+        shown = audit.skipped[:SKIPPED_SHOWN]
+        title = f"Left out: {len(audit.skipped):,}" + (
+            " (--format json lists all)" if shown != audit.skipped else ""
+        )
+        print_table(
+            ["file", "reason"], [(printable(str(path)), printable(why)) for path, why in shown], title
+        )
+    print(f"Unlabelled photos: {audit.unlabeled:,}")
+    if audit.border:
+        print(
+            f"From the border pixels alone: {audit.border['accuracy']:.1%} (chance: {audit.border['chance']:.1%})"
+        )
+    for finding in audit.notes():
+        print(f"- {finding}")

@@ -1,0 +1,48 @@
+"""Which photos must stay on one side of every split."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from edgeleaf.data.audit import Audit
+from edgeleaf.data.links import linked_sets, same_key
+from edgeleaf.data.listing import HELD_OUT, Entry
+from edgeleaf.data.scan import Scan
+from edgeleaf.data.shots import find_repeats
+
+
+def needs_group(entry: Entry) -> bool:
+    return entry.label is not None and entry.group is None
+
+
+def find_groups(entries: Sequence[Entry], scan: Scan, kept: list[int], audit: Audit) -> list[list[int]]:
+    """Repeated shots among the photos for which the user named no group."""
+    open_photos, held_out = defaultdict(list), defaultdict(list)
+    for number in kept:
+        entry = entries[number]
+        if needs_group(entry):
+            (held_out if entry.split in HELD_OUT else open_photos)[entry.label].append(number)
+    found = []
+    for label, numbers in open_photos.items():
+        groups, crossing = find_repeats(scan.spots, numbers, held_out[label])
+        found += groups
+        audit.seen_leaves += [(entries[held].path, entries[seen].path) for held, seen in crossing]
+    audit.found_groups = [[entries[number].path for number in group] for group in found]
+    return found
+
+
+def name_groups(
+    entries: Sequence[Entry], scan: Scan, kept: list[int], sets: Iterable[list[int]]
+) -> list[str]:
+    """The group of each kept photo: the user's name for it, or else one taken from its content."""
+    names = [entries[number].group or scan.digests[number][:12] for number in kept]
+    # Unlabelled photos link nothing, so that adding some never moves a labelled one.
+    place = {number: index for index, number in enumerate(kept) if entries[number].label}
+    links = list(same_key(entries[number].group if number in place else None for number in kept))
+    for members in sets:
+        links += pairwise(place[number] for number in members if number in place)
+    for members in linked_sets(links):
+        _, name = min((entries[kept[index]].group is None, names[index]) for index in members)
+        for index in members:
+            names[index] = name
+    return names
