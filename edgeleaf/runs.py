@@ -24,6 +24,7 @@ class Manifest:
     labels: list[str]
     display_names: dict[str, dict[str, str]] = field(default_factory=dict)  # language -> label -> name
     libraries: dict[str, str] = field(default_factory=dict)
+    data: dict[str, str] = field(default_factory=dict)  # split -> fingerprint of its photos
     synthetic: bool = False
     stages: dict[str, str] = field(default_factory=dict)  # finished work -> fingerprint of its inputs
     format_version: int = FORMAT_VERSION
@@ -35,10 +36,21 @@ class Run:
     manifest: Manifest
 
     @classmethod
-    def open(cls, path: str | Path | None = None) -> "Run":
+    def open(cls, path: "str | Path | Run | None" = None) -> "Run":
         """Open a run folder; by default the newest one under `runs/`."""
         folder = _newest_run() if path is None else Path(path)
         return cls(folder, _read_manifest(folder))
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def score_mark(self) -> str:
+        return " (synthetic)" if self.manifest.synthetic else ""
+
+    def checkpoints(self, inputs: str) -> Path:
+        """Where unfinished work waits. Naming the folder after its inputs keeps stale work from resuming."""
+        return self.path / "cache" / "checkpoints" / inputs
 
     def save(self) -> None:
         write_json(self.path / "run.json", asdict(self.manifest))
@@ -83,7 +95,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def working_on(path: str | Path | None) -> Iterator[Run]:
+def working_on(path: str | Path | Run | None) -> Iterator[Run]:
     """Open and lock a run for a stage that writes to it."""
     folder = Run.open(path).path
     with locked(folder):

@@ -1,10 +1,13 @@
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+import edgeleaf
 from edgeleaf.cli import main
+from edgeleaf.runs import Run
 
 
 @pytest.fixture
@@ -26,3 +29,28 @@ def real_data():
     if "EDGELEAF_DATA" not in os.environ:
         pytest.skip("needs real photos: set EDGELEAF_DATA to their folder")
     return Path(os.environ["EDGELEAF_DATA"])
+
+
+@pytest.fixture(scope="session")
+def leaves(tmp_path_factory):
+    from edgeleaf.data.synthetic import write_leaves
+
+    return write_leaves(tmp_path_factory.mktemp("data") / "leaves", per_class=60)
+
+
+@pytest.fixture(scope="session")
+def tiny_recipe():
+    return Path(__file__).parent / "tiny.toml"
+
+
+@pytest.fixture(scope="session")
+def trained_run(leaves, tiny_recipe, tmp_path_factory):
+    """A small run, distilled but not exported. Shared: tests that write use `run_copy`."""
+    run = edgeleaf.train(leaves, out=tmp_path_factory.mktemp("runs") / "leaves", recipe=tiny_recipe)
+    edgeleaf.distill(run)
+    return Run.open(run)
+
+
+@pytest.fixture
+def run_copy(trained_run, tmp_path):
+    return Run.open(shutil.copytree(trained_run.path, tmp_path / "runs" / "leaves"))

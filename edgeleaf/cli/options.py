@@ -1,0 +1,35 @@
+"""Arguments and options that several of the training commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[
+    list[Path],
+    Argument(metavar="DATA...", help="Class folders, split folders, a CSV table or a Kaggle download."),
+]
+RunFolder = Annotated[Path | None, Argument(metavar="[RUN]", help="Default: the newest run under runs/.")]
+Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. Default: runs/NAME.")]
+RecipeName = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="A built-in recipe or a TOML file. Default: fits the hardware."),
+]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting.")]
+LabelMap = Annotated[Path | None, Option(metavar="FILE", help="Renames labels, to merge several sources.")]
+Unlabeled = Annotated[
+    list[Path] | None, Option(metavar="DIR", help="Photos without labels, to pseudo-label.")
+]
+StudentName = Annotated[
+    str | None,
+    Option(metavar="NAME", help="auto (the default), a rung such as leaf-s, secnn7 or a timm model."),
+]
+MaxLatency = Annotated[float | None, Option(help="The int8 file's limit on one thread of this machine.")]
+MaxSize = Annotated[float | None, Option(help="The int8 file's size limit.")]
+PseudoLabelTest = Annotated[
+    bool | None,
+    Option(
+        "--pseudo-label-test/--no-pseudo-label-test",
+        help="Pseudo-label the test photos too. The score is then marked transductive.",
+    ),
+]

@@ -1,0 +1,84 @@
+"""Choosing the student: the fastest candidate that is about as accurate as the best."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgeleaf.console import note
+from edgeleaf.errors import EdgeleafError
+from edgeleaf.imaging import Pixels
+from edgeleaf.imaging.resize import preprocess
+from edgeleaf.models.build import build_network
+from edgeleaf.models.store import Trained
+from edgeleaf.models.students import Candidate
+from edgeleaf.recipes.schema import Student
+
+TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Marks:
+    """For each validation photo, the share of its versions that a candidate got right."""
+
+    clean: NDArray[np.float64]
+    camera: NDArray[np.float64]
+
+    @property
+    def overall(self) -> NDArray[np.float64]:
+        return (self.clean + self.camera) / 2
+
+
+def keeps_up(marks: Marks, best: NDArray[np.float64]) -> bool:
+    """Within a point of `best`, give or take the standard error of their difference."""
+    gap = best - marks.overall
+    return bool(gap.mean() <= TOLERANCE + gap.std() / np.sqrt(len(gap)))
+
+
+def choose(trials: dict[Candidate, Marks]) -> Candidate:
+    """`trials` runs from the fastest candidate to the slowest."""
+    best = max((marks.overall for marks in trials.values()), key=np.mean)
+    return next(candidate for candidate, marks in trials.items() if keeps_up(marks, best))
+
+
+def within_limits(
+    ladder: list[Candidate], settings: Student, labels: list[str], photos: list[Pixels]
+) -> list[Candidate]:
+    """The candidates whose exported int8 file, measured here, meets the user's limits."""
+    limits = {"ms": settings.max_latency_ms, "KB": settings.max_size_kb}
+    if not any(limits.values()):
+        return ladder
+    excess = {}
+    for candidate in ladder:
+        cost = _exported_cost(candidate, labels, photos)
+        described = f"{candidate.model} takes {cost['ms']:.2f} ms and {cost['KB']:.0f} KB"
+        note(f"{described}.")
+        excess[candidate] = max(cost[unit] / limit for unit, limit in limits.items() if limit), described
+        if excess[candidate][0] > 1:
+            break  # every later rung is slower and larger
+    fitting = [candidate for candidate, (ratio, _) in excess.items() if ratio <= 1]
+    if not fitting:
+        raise EdgeleafError(
+            f"No student meets the limits. The nearest, {min(excess.values())[1]}. "
+            "Raise the limit, or try `--student secnn7` or `--set student.image_size=96`."
+        )
+    return fitting
+
+
+def _exported_cost(candidate: Candidate, labels: list[str], photos: list[Pixels]) -> dict[str, float]:
+    from edgeleaf.exporters.stage import export_candidate
+    from edgeleaf.measure.latency import interleaved_latency
+    from edgeleaf.runtime.backends import open_backend
+
+    size = candidate.image_size
+    network = build_network(candidate.model, len(labels) + 1, image_size=size)
+    network.head.reset_parameters()  # the converter would fold a head of zeros away
+    pixels = np.stack([preprocess(photo, size) for photo in photos])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "candidate.tflite"
+        export_candidate(Trained("student", network, size, 1.5, 0.5, "", len(labels)), labels, pixels, path)
+        backend = open_backend(path, 1)
+        latency = interleaved_latency({"candidate": lambda: backend.run(pixels[:1])})
+        return {"ms": latency["candidate"]["p50"], "KB": path.stat().st_size / 1024}

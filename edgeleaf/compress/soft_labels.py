@@ -1,0 +1,80 @@
+"""The stack's answers for a few crops of each photo, cached so that the student can replay them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from edgeleaf.data.cache import PixelCache
+from edgeleaf.data.dataset import Dataset, Photo
+from edgeleaf.files import fingerprint
+from edgeleaf.imaging.augment import Crop, plain_view, random_crop
+from edgeleaf.models.store import Folds, Trained, teacher_folder
+from edgeleaf.models.weights import load_tensors, save_tensors
+from edgeleaf.recipes.schema import Recipe
+from edgeleaf.runs import Run
+from edgeleaf.stacking.ensemble import load_stack
+from edgeleaf.training.calibration import Logits
+from edgeleaf.training.inference import outputs_over
+from edgeleaf.training.teachers import folded_photos, load_oof
+
+
+@dataclass(frozen=True)
+class Cropper:
+    """Crop 0 is the whole photo. The others follow from the photo's content and the seed."""
+
+    seed: int
+    least_area: float
+
+    def __call__(self, photo: Photo, number: int) -> Crop:
+        if number == 0:
+            return Crop()
+        return random_crop(
+            np.random.default_rng([self.seed, number, int(photo.digest[:12], 16)]), self.least_area
+        )
+
+
+def soft_labels(
+    run: Run, recipe: Recipe, dataset: Dataset, photos: list[Photo], pixels: PixelCache, cropper: Cropper
+) -> Logits:
+    """The stack's logits, (photos, crops, classes). A training photo's come from the folds that never saw
+    it: the others have learnt its label by heart and have nothing to add to it."""
+    settings = recipe.student
+    count = int(np.clip(1 + settings.teacher_passes // len(photos), 1, settings.crops))
+    inputs = (run.require("stack"), cropper, [(photo.digest, photo.fold) for photo in photos])
+    paths = [
+        run.path / "cache" / "soft-labels" / f"{fingerprint(inputs, n)}.safetensors" for n in range(count)
+    ]
+    missing = [number for number, path in enumerate(paths) if not path.exists()]
+    if missing:
+        stack = load_stack(run)
+    for number in missing:
+        logits = []
+        for member in stack.members:
+            known = {}
+            if number == 0:
+                oof = load_oof(teacher_folder(run, member.name))
+                known = dict(zip(folded_photos(dataset), oof, strict=True))
+            title = f"Soft labels from {member.name}, crop {number + 1} of {count}"
+            unseen = [photo for photo in photos if photo not in known]
+            known |= _member_logits(member, unseen, pixels, cropper, number, title)
+            logits.append(np.stack([known[photo] for photo in photos]))
+        save_tensors(paths[number], {"logits": torch.from_numpy(stack.combine(logits))})
+    return np.stack([load_tensors(path)["logits"].numpy() for path in paths], axis=1)
+
+
+def _member_logits(
+    member: Trained, photos: list[Photo], pixels: PixelCache, cropper: Cropper, number: int, title: str
+) -> dict[Photo, Logits]:
+    assert isinstance(member.network, Folds)
+    found: dict[Photo, Logits] = {}
+    for fold in sorted({photo.fold for photo in photos}):
+        held = [photo for photo in photos if photo.fold == fold]
+        logits = outputs_over(
+            member.network.without(fold),
+            held,
+            lambda photo: plain_view(pixels[photo], cropper(photo, number), member.image_size),
+            title,
+        )
+        found.update(zip(held, logits, strict=True))
+    return found

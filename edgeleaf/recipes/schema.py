@@ -1,0 +1,74 @@
+"""The settings of a run."""
+
+import math
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+_REFERENCE_PHOTOS = 2000
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Training(Settings):
+    steps: int = Field(400, ge=1)
+    epochs: int | None = Field(None, ge=1)
+    batch_size: int = Field(32, ge=4)
+    weight_decay: float = Field(0.02, ge=0)
+    least_crop: float = Field(0.4, gt=0, le=1)
+    fault_share: float = Field(0.7, ge=0, le=1)
+
+    def steps_for(self, photos: int) -> int:
+        """Whole `epochs` if they are set. Otherwise `steps` is for 2,000 photos and grows with the square
+        root of their number: a small set needs many passes and a large one few."""
+        if self.epochs is not None:
+            return self.epochs * math.ceil(photos / self.batch_size)
+        return math.ceil(self.steps * math.sqrt(photos / _REFERENCE_PHOTOS))
+
+
+class Teacher(Training):
+    model: str
+    name: str = Field("", pattern=r"^([A-Za-z0-9][\w.-]*)?$")
+    frozen: bool = False
+    image_size: int = Field(224, ge=32, le=1024)
+    rate: float = Field(5e-4, gt=0)
+
+    @property
+    def title(self) -> str:
+        return self.name or self.model.partition(".")[0]
+
+
+class Student(Training):
+    model: str = "auto"
+    image_size: int | None = Field(None, ge=32, le=1024)
+    rate: float | None = Field(None, gt=0)
+    trial_share: float = Field(0.15, gt=0, le=1)
+    max_latency_ms: float | None = Field(None, gt=0)
+    max_size_kb: float | None = Field(None, gt=0)
+    soft_share: float = Field(0.5, ge=0, le=1)
+    temperature: float = Field(1.5, gt=0)
+    crops: int = Field(8, ge=1)
+    teacher_passes: int = Field(6000, ge=1)
+    unlabeled: list[str] = []
+    pseudo_label_test: bool = False
+
+
+class Recipe(Settings):
+    seed: int = Field(0, ge=0, lt=2**31)
+    folds: int = Field(3, ge=2)
+    cache_size: int = Field(256, ge=32, le=1024)
+    tta: int = Field(2, ge=1, le=8)
+    teachers: list[Teacher] = Field(min_length=1)
+    student: Student = Student()
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [teacher.title.lower() for teacher in self.teachers] + ["student", "stack", "model"]
+        if len(set(names)) < len(names):
+            raise ValueError("give each teacher a `name` of its own, other than student, stack or model")
+        return self
+
+    def teacher(self, title: str) -> Teacher:
+        return next(teacher for teacher in self.teachers if teacher.title == title)

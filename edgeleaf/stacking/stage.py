@@ -1,0 +1,103 @@
+"""`stack`: weigh the teachers, and score each beside their stack."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from edgeleaf.console import note, print_table
+from edgeleaf.data.cache import PixelCache, run_pixels
+from edgeleaf.data.dataset import Dataset, Photo, read_dataset
+from edgeleaf.files import fingerprint, write_json
+from edgeleaf.imaging.resize import preprocess
+from edgeleaf.models.store import Trained, load_trained, teacher_folder
+from edgeleaf.recipes.schema import Recipe
+from edgeleaf.runs import Run, working_on
+from edgeleaf.stacking.ensemble import Stack, turned
+from edgeleaf.stacking.weights import fit_weights
+from edgeleaf.training.calibration import Logits, accuracy
+from edgeleaf.training.inference import outputs_over
+from edgeleaf.training.teachers import folded_photos, load_oof
+from edgeleaf.training.validation import validation_photos
+
+_SUSPECT_CONFIDENCE = 0.8
+
+
+def stack(run: str | Path | Run | None = None) -> dict[str, Any]:
+    """Fit the stack unless it is up to date, and return the content of `stack.json`."""
+    with working_on(run) as opened:
+        recipe, teachers = Recipe(**opened.manifest.recipe), opened.require("train")
+        inputs = fingerprint(teachers, opened.manifest.data["val"], recipe.tta)
+        if not opened.is_current("stack", inputs):
+            opened.forget("stack", "distill", "export", "bench")
+            write_json(opened.path / "stack.json", _fit(opened, recipe))
+            opened.finish("stack", inputs)
+        return json.loads((opened.path / "stack.json").read_bytes())
+
+
+def print_stack(record: dict[str, Any]) -> None:
+    mark = " (synthetic)" if record["synthetic"] else ""
+    rows = [
+        (row["name"], f"{row['weight']:.2f}", f"{row['oof_accuracy']:.1%}", f"{row['val_accuracy']:.1%}")
+        for row in (*record["members"], record | {"name": "stack", "weight": 1})
+    ]
+    print_table(("model", "weight", f"out of fold{mark}", f"validation{mark}"), rows)
+
+
+def _fit(run: Run, recipe: Recipe) -> dict[str, Any]:
+    dataset = read_dataset(run)
+    photos, val = folded_photos(dataset), validation_photos(dataset)
+    targets, val_targets, pixels = dataset.targets(photos), dataset.targets(val), run_pixels(run, val)
+    members = [load_trained(run, teacher.title) for teacher in recipe.teachers]
+    oof = [load_oof(teacher_folder(run, member.name)) for member in members]
+    calibrated = np.stack([logits / member.temperature for logits, member in zip(oof, members, strict=True)])
+    weights, temperature = fit_weights(calibrated, targets)
+    whole = Stack(members, weights.tolist(), temperature, recipe.tta)
+    on_val = [_with_tta(member, val, pixels, recipe.tta) for member in members]
+    _write_label_errors(run, dataset, photos, whole.combine(oof))
+
+    def scores(out_of_fold: Logits, validation: Logits) -> dict[str, Any]:
+        return {
+            "oof_accuracy": accuracy(out_of_fold, targets),
+            "val_accuracy": accuracy(validation, val_targets),
+        }
+
+    rows = [
+        {"name": member.name, "weight": weight} | scores(oof[number], on_val[number])
+        for number, (member, weight) in enumerate(zip(members, whole.weights, strict=True))
+    ]
+    record = {
+        "members": rows,
+        "temperature": temperature,
+        "tta": recipe.tta,
+        "synthetic": run.manifest.synthetic,
+    }
+    return record | scores(whole.combine(oof), whole.combine(on_val))
+
+
+def _with_tta(member: Trained, photos: list[Photo], pixels: PixelCache, tta: int) -> Logits:
+    items = [(photo, view) for photo in photos for view in range(tta)]
+    logits = outputs_over(
+        member.network,
+        items,
+        lambda item: turned(preprocess(pixels[item[0]], member.image_size), item[1]),
+        f"Scoring {member.name}",
+    )
+    return logits.reshape(len(photos), tta, -1).mean(axis=1)
+
+
+def _write_label_errors(run: Run, dataset: Dataset, photos: list[Photo], oof: Logits) -> None:
+    """Photos that models which never saw them confidently put in another class."""
+    suspects: list[dict[str, Any]] = []
+    for photo, scores in zip(photos, softmax(oof, axis=1), strict=True):
+        suggested, confidence = dataset.labels[scores.argmax()], float(scores.max())
+        if suggested != photo.label and confidence >= _SUSPECT_CONFIDENCE:
+            found = {"label": photo.label, "suggested": suggested, "confidence": confidence}
+            suspects.append({"path": str(photo.path), "digest": photo.digest} | found)
+    write_json(run.path / "label_errors.json", sorted(suspects, key=lambda suspect: -suspect["confidence"]))
+    if suspects:
+        note(
+            f"{len(suspects)} training photos may be labelled wrongly: see {run.path / 'label_errors.json'}."
+        )

@@ -1,0 +1,38 @@
+"""From logits on held-out photos to honest probabilities and an unsure threshold."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+Logits = NDArray[np.float32]
+Targets = NDArray[np.int64]
+
+_UNSURE_SHARE = 0.025
+# Above this a model that is sure of nearly every photo would refuse good answers for nothing.
+_HIGHEST_THRESHOLD = 0.8
+
+
+def smoothed(targets: Targets, classes: int) -> NDArray[np.float32]:
+    """One-hot rows with one photo's worth of doubt, so that a flawless small sample cannot prove certainty."""
+    doubt = 1 / (len(targets) + 2)
+    return (np.eye(classes)[targets] * (1 - doubt) + doubt / classes).astype(np.float32)
+
+
+def fit_temperature(logits: Logits, targets: Targets) -> float:
+    wanted = smoothed(targets, logits.shape[1])
+
+    def loss(log_temperature: float) -> float:
+        return -float((wanted * log_softmax(logits / np.exp(log_temperature), axis=1)).sum())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-1.5, 2.5), method="bounded").x))
+
+
+def unsure_threshold(logits: Logits, temperature: float, classes: int) -> float:
+    """The top score that all but a few of these ordinary photos reach."""
+    top = softmax(logits / temperature, axis=1)[:, :classes].max(axis=1)
+    return round(min(float(np.quantile(top, _UNSURE_SHARE)), _HIGHEST_THRESHOLD), 4)
+
+
+def accuracy(scores: NDArray[np.floating], targets: Targets) -> float:
+    return float((scores.argmax(axis=1) == targets).mean())

@@ -1,0 +1,106 @@
+"""The one training loop, for teachers and students."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from edgeleaf.console import progress
+from edgeleaf.errors import EdgeleafError
+from edgeleaf.models.execution import depthwise_in_float32, half_precision, to_input
+from edgeleaf.training.checkpoint import restore_checkpoint, save_checkpoint
+from edgeleaf.training.device import training_device
+from edgeleaf.training.feed import Feed, prepared
+
+_PRECISION_NAMES = {None: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
+_WARMUP_SHARE = 0.08
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float
+    steps_per_epoch: int
+    weight_decay: float = 0.02
+    head_rate: float = 3e-3
+
+
+def fit(
+    network: nn.Module, feed: Feed, schedule: Schedule, *, title: str, checkpoint: Path | None = None
+) -> None:
+    """Train `network` in place. With a `checkpoint`, an interruption costs at most one epoch."""
+    device = training_device()
+    accelerator = Accelerator(
+        cpu=device.type == "cpu", mixed_precision=_PRECISION_NAMES[half_precision(device)]
+    )
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = _optimiser(network, schedule)
+    first = restore_checkpoint(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
+    model, optimiser = accelerator.prepare(network, optimiser)
+    steps = range(first, schedule.steps)
+    chunk = feed.batch_size
+
+    with progress(title, len(steps)) as advance, depthwise_in_float32(network):
+        for step, (pixels, targets) in zip(steps, prepared(feed.batch, steps, device), strict=True):
+            torch.manual_seed(feed.seed * 1_000_003 + step)
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * rate_factor(step, schedule.steps)
+            images = to_input(pixels, device)  # (B, 3, S, S)
+            loss, chunk = _backward(accelerator, model, images, torch.from_numpy(targets).to(device), chunk)
+            if not math.isfinite(loss):
+                raise EdgeleafError(
+                    f"{title}: the loss diverged at step {step}. Set a lower rate than {schedule.rate}."
+                )
+            optimiser.step()
+            advance(1)
+            if checkpoint and ((step + 1) % schedule.steps_per_epoch == 0 or step + 1 == schedule.steps):
+                save_checkpoint(checkpoint, network, optimiser, step + 1)
+
+    accelerator.unwrap_model(model, keep_fp32_wrapper=False)
+    network.zero_grad()
+    network.cpu().eval()
+
+
+def rate_factor(step: int, steps: int) -> float:
+    """A linear warm-up, then a half cosine down to zero."""
+    warmup = min(1.0, (step + 1) / (_WARMUP_SHARE * steps))
+    return warmup * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+def _backward(
+    accelerator: Accelerator, model: nn.Module, images: Tensor, targets: Tensor, chunk: int
+) -> tuple[float, int]:
+    """Accumulate a batch's gradient, `chunk` photos at a time. Returns the loss and the chunk that fitted."""
+    while True:
+        model.zero_grad()
+        try:
+            total = 0.0
+            for part, wanted in zip(images.split(chunk), targets.split(chunk), strict=True):
+                loss = nn.functional.cross_entropy(model(part), wanted, reduction="sum") / len(images)
+                accelerator.backward(loss)
+                total += loss.item()
+            return total, chunk
+        except torch.OutOfMemoryError:
+            if chunk <= 2:
+                raise EdgeleafError(
+                    "The model does not fit the GPU's memory. Set a smaller image_size."
+                ) from None
+            chunk //= 2
+
+
+def _optimiser(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, weight in network.named_parameters():
+        # A fresh head has no pretrained knowledge to protect.
+        rate = max(schedule.rate, schedule.head_rate) if name.startswith("head.") else schedule.rate
+        groups.setdefault((rate, schedule.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+    return torch.optim.AdamW(
+        [
+            {"params": weights, "peak": rate, "weight_decay": decay}
+            for (rate, decay), weights in groups.items()
+        ],
+        fused=True,
+    )
