@@ -1,0 +1,100 @@
+package org.edgeleaf.core;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.json.JSONArray;
+import org.json.JSONException;
+import org.json.JSONObject;
+
+/** What a model says about itself: the content of edgeleaf.json. Keys added later are ignored. */
+public final class ModelCard {
+    static final int FORMAT_VERSION = 1;
+
+    public final String name;
+    public final List<String> labels;
+    /** Whether it was trained on generated leaves, and so knows nothing of real ones. */
+    public final boolean synthetic;
+
+    final int inputSize;
+    final double unsureThreshold;
+    private final Map<String, JSONObject> namesByLanguage = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    static ModelCard parse(String text) throws Refusal {
+        try {
+            JSONObject json = new JSONObject(text);
+            refuseUnsupported(json);
+            return new ModelCard(json);
+        } catch (JSONException e) {
+            throw new Refusal("The model's card is damaged (" + e.getMessage() + "). Export it again.");
+        }
+    }
+
+    private static void refuseUnsupported(JSONObject json) throws JSONException, Refusal {
+        int version = json.getInt("format_version");
+        if (version > FORMAT_VERSION) {
+            throw new Refusal("The model has format " + version + ", and this app reads up to "
+                    + FORMAT_VERSION + ". Update the app.");
+        }
+        if (json.has("stages") && json.getJSONArray("stages").length() > 0) {
+            throw new Refusal("The model needs " + strings(json.getJSONArray("stages"))
+                    + " to run on each photo first, which this app cannot do. Use a model without stages.");
+        }
+        String resize = json.optString("resize", "area");
+        if (!resize.equals("area")) {
+            throw new Refusal("The model resizes photos by \"" + resize + "\", which this app cannot do.");
+        }
+    }
+
+    private ModelCard(JSONObject json) throws JSONException {
+        name = json.optString("name", "student");
+        labels = Collections.unmodifiableList(strings(json.getJSONArray("labels")));
+        synthetic = json.optBoolean("synthetic");
+        inputSize = json.getInt("input_size");
+        unsureThreshold = json.getDouble("unsure_threshold");
+        if (labels.isEmpty() || new HashSet<>(labels).size() < labels.size()) {
+            throw new JSONException("labels is empty or repeats a name");
+        }
+        if (unsureThreshold < 0 || unsureThreshold > 1) {
+            throw new JSONException("unsure_threshold is not between 0 and 1");
+        }
+        if (json.has("display_names")) {
+            JSONObject languages = json.getJSONObject("display_names");
+            for (Iterator<?> keys = languages.keys(); keys.hasNext(); ) {
+                String language = (String) keys.next();
+                namesByLanguage.put(language.replace('_', '-'), languages.getJSONObject(language));
+            }
+        }
+    }
+
+    private static List<String> strings(JSONArray array) throws JSONException {
+        List<String> strings = new ArrayList<>();
+        for (int i = 0; i < array.length(); i++) {
+            strings.add(array.getString(i));
+        }
+        return strings;
+    }
+
+    /** The name in the phone's language, or else in English, or else the label with spaces in it. */
+    public String displayName(String label, Locale locale) {
+        // Locale.getLanguage gives obsolete codes, such as "in" for Indonesian. The tag has today's.
+        String tag = locale.toLanguageTag();
+        String language = tag.split("-")[0];
+        String[] choices = {
+            tag, language + "-" + locale.getScript(), language + "-" + locale.getCountry(), language, "en"
+        };
+        for (String choice : choices) {
+            JSONObject names = namesByLanguage.get(choice);
+            if (names != null && !names.isNull(label) && !names.optString(label).isEmpty()) {
+                return names.optString(label);
+            }
+        }
+        String spaced = label.replaceAll("_+", " ").trim();
+        return spaced.isEmpty() ? label : spaced.substring(0, 1).toUpperCase(Locale.ROOT) + spaced.substring(1);
+    }
+}

@@ -1,0 +1,75 @@
+package org.edgeleaf.core;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.json.JSONException;
+import org.json.JSONObject;
+import org.junit.function.ThrowingRunnable;
+
+/** The golden files of export/, which Python wrote, and altered copies of them. Tests run in core/. */
+final class Golden {
+    static final File MODEL = file("model.tflite");
+
+    private Golden() {}
+
+    static File file(String name) {
+        return new File("../../export/golden", name);
+    }
+
+    static byte[] bytes(File file) throws IOException {
+        return Files.readAllBytes(file.toPath());
+    }
+
+    static JSONObject json(File file) throws IOException, JSONException {
+        return new JSONObject(new String(bytes(file), UTF_8));
+    }
+
+    static File temporary(byte[]... parts) throws IOException {
+        ByteArrayOutputStream content = new ByteArrayOutputStream();
+        for (byte[] part : parts) {
+            content.write(part);
+        }
+        File file = File.createTempFile("edgeleaf", null);
+        file.deleteOnExit();
+        return Files.write(file.toPath(), content.toByteArray()).toFile();
+    }
+
+    /** The model without its archive. */
+    static byte[] flatbuffer() throws IOException {
+        byte[] model = bytes(MODEL);
+        return Arrays.copyOf(model, new String(model, ISO_8859_1).indexOf("PK\3\4"));
+    }
+
+    static byte[] archive(String name, String text) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
+            zip.putNextEntry(new ZipEntry(name));
+            zip.write(text.getBytes(UTF_8));
+        }
+        return bytes.toByteArray();
+    }
+
+    /** A card that fits the golden model, with these members added or replaced. */
+    static String card(String members) {
+        return "{format_version: 1, labels: [a, b, c], input_size: 48, unsure_threshold: 0.5, " + members + "}";
+    }
+
+    static File modelWith(String members) throws IOException {
+        return temporary(flatbuffer(), archive("edgeleaf.json", card(members)));
+    }
+
+    static void assertRefused(String reason, ThrowingRunnable action) {
+        String message = assertThrows(Refusal.class, action).getMessage();
+        assertTrue(message, message.contains(reason));
+    }
+}

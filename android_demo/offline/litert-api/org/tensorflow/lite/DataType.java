@@ -1,0 +1,4 @@
+package org.tensorflow.lite;
+
+/** See Interpreter. */
+public enum DataType {}
