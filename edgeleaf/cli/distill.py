@@ -29,6 +29,5 @@ def command(
         settings=parse_changes(settings or []),
     )
     print_student(record)
-    note(
-        f"Wrote {folder / 'student.safetensors'}. Next: edgeleaf export {shlex.quote(str(folder))} --target tflite"
-    )
+    note(f"Wrote {folder / 'student.safetensors'}.")
+    note(f"Next: edgeleaf export {shlex.quote(str(folder))} --target tflite")

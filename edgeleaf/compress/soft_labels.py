@@ -9,12 +9,13 @@ from edgeleaf.data.cache import PixelCache
 from edgeleaf.data.dataset import Dataset, Photo
 from edgeleaf.files import fingerprint
 from edgeleaf.imaging.augment import Crop, plain_view, random_crop
-from edgeleaf.models.store import Folds, Trained, teacher_folder
+from edgeleaf.models.store import Trained, teacher_folder
 from edgeleaf.models.weights import load_tensors, save_tensors
-from edgeleaf.recipes.schema import Recipe
+from edgeleaf.recipes.schema import Recipe, Student
 from edgeleaf.runs import Run
 from edgeleaf.stacking.ensemble import load_stack
 from edgeleaf.training.calibration import Logits
+from edgeleaf.training.device import training_device
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof
 
@@ -34,13 +35,16 @@ class Cropper:
         )
 
 
+def crops_per_photo(settings: Student, photos: int) -> int:
+    return min(1 + settings.teacher_passes // photos, settings.crops)
+
+
 def soft_labels(
     run: Run, recipe: Recipe, dataset: Dataset, photos: list[Photo], pixels: PixelCache, cropper: Cropper
 ) -> Logits:
     """The stack's logits, (photos, crops, classes). A training photo's come from the folds that never saw
     it: the others have learnt its label by heart and have nothing to add to it."""
-    settings = recipe.student
-    count = int(np.clip(1 + settings.teacher_passes // len(photos), 1, settings.crops))
+    count = crops_per_photo(recipe.student, len(photos))
     inputs = (run.require("stack"), cropper, [(photo.digest, photo.fold) for photo in photos])
     paths = [
         run.path / "cache" / "soft-labels" / f"{fingerprint(inputs, n)}.safetensors" for n in range(count)
@@ -66,12 +70,12 @@ def soft_labels(
 def _member_logits(
     member: Trained, photos: list[Photo], pixels: PixelCache, cropper: Cropper, number: int, title: str
 ) -> dict[Photo, Logits]:
-    assert isinstance(member.network, Folds)
+    network = member.fast_folds(training_device())
     found: dict[Photo, Logits] = {}
     for fold in sorted({photo.fold for photo in photos}):
         held = [photo for photo in photos if photo.fold == fold]
         logits = outputs_over(
-            member.network.without(fold),
+            network.without(fold),
             held,
             lambda photo: plain_view(pixels[photo], cropper(photo, number), member.image_size),
             title,

@@ -48,7 +48,7 @@ def distill(
         recipe = changed(opened.manifest.recipe, changes)
         if recipe.cache_size != opened.manifest.recipe["cache_size"]:
             raise UsageError(
-                f"This run keeps its photos at {opened.manifest.recipe['cache_size']} px. Set a student no larger."
+                f"The student can be {opened.manifest.recipe['cache_size']} px at most in this run."
             )
         opened.require("train")
         dataset = read_dataset(opened)

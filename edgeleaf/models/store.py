@@ -15,6 +15,7 @@ from edgeleaf.errors import UsageError
 from edgeleaf.imaging import Pixels
 from edgeleaf.models.build import Network, build_network
 from edgeleaf.models.execution import outputs
+from edgeleaf.models.frozen import fastest
 from edgeleaf.models.weights import load_tensors
 from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Run
@@ -33,6 +34,11 @@ class Trained:
     def probabilities(self, pixels: Pixels, device: str = "cpu") -> NDArray[np.float32]:
         """What an export of this model should answer. Any mass on "none of these" is left out."""
         return softmax(outputs(self.network, pixels, device) / self.temperature, axis=1)[:, : self.classes]
+
+    def fast_folds(self, device: torch.device) -> "Folds":
+        """A teacher's network with its frozen part in the fastest runtime for `device`."""
+        assert isinstance(self.network, Folds)
+        return Folds(fastest(self.network.shared, self.image_size, device), list(self.network.parts))
 
 
 class Folds(nn.Module):

@@ -18,6 +18,7 @@ from edgeleaf.runs import Run, working_on
 from edgeleaf.stacking.ensemble import Stack, turned
 from edgeleaf.stacking.weights import fit_weights
 from edgeleaf.training.calibration import Logits, accuracy
+from edgeleaf.training.device import training_device
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof
 from edgeleaf.training.validation import validation_photos
@@ -80,7 +81,7 @@ def _fit(run: Run, recipe: Recipe) -> dict[str, Any]:
 def _with_tta(member: Trained, photos: list[Photo], pixels: PixelCache, tta: int) -> Logits:
     items = [(photo, view) for photo in photos for view in range(tta)]
     logits = outputs_over(
-        member.network,
+        member.fast_folds(training_device()),
         items,
         lambda item: turned(preprocess(pixels[item[0]], member.image_size), item[1]),
         f"Scoring {member.name}",

@@ -14,7 +14,7 @@ _HIGHEST_THRESHOLD = 0.8
 
 
 def smoothed(targets: Targets, classes: int) -> NDArray[np.float32]:
-    """One-hot rows with one photo's worth of doubt, so that a flawless small sample cannot prove certainty."""
+    """One-hot rows with one photo's worth of doubt, as a flawless small sample proves no certainty."""
     doubt = 1 / (len(targets) + 2)
     return (np.eye(classes)[targets] * (1 - doubt) + doubt / classes).astype(np.float32)
 

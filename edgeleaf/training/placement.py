@@ -24,7 +24,7 @@ def check_folder(folder: Path, wanted: Manifest) -> None:
     found = Run.open(folder).manifest
     if found.sources != wanted.sources and found.data != wanted.data and found.stages:
         raise UsageError(
-            f"{folder} holds a run on other data ({', '.join(found.sources)}). Name another folder with --out."
+            f"{folder} holds a run on other data ({', '.join(found.sources)}). Choose another --out."
         )
 
 

@@ -13,10 +13,12 @@ from edgeleaf.files import write_json
 from edgeleaf.imaging.augment import random_crop, training_view
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.models.build import Network, build_network
+from edgeleaf.models.frozen import fastest
 from edgeleaf.models.store import Folds
 from edgeleaf.models.weights import load_tensors, save_tensors
 from edgeleaf.recipes.schema import Recipe, Teacher
 from edgeleaf.training.calibration import Logits, accuracy, fit_temperature, unsure_threshold
+from edgeleaf.training.device import training_device
 from edgeleaf.training.feed import Example, Feed, Source
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.loop import Schedule, fit
@@ -52,7 +54,8 @@ def train_teacher(
 
     if teacher.frozen:
         body = fresh(0).body
-        heads, oof = fit_heads(look(body, photos), targets, folds, recipe.folds, classes)
+        features = look(fastest(body, teacher.image_size, training_device()), photos)
+        heads, oof = fit_heads(features, targets, folds, recipe.folds, classes)
         network = Folds(body, heads)
     else:
         network = Folds(nn.Identity(), [fresh(fold) for fold in range(recipe.folds)])

@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: demo test android compat
+
+demo: $(INSTALLED)
+	$(BIN)/edgeleaf demo
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+android: $(INSTALLED)
+	PYTHON=$(abspath $(BIN)/python) android_demo/check
+
+compat: $(INSTALLED)
+	PYTHON=$(abspath $(BIN)/python) compat/run
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

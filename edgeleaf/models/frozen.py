@@ -1,0 +1,63 @@
+"""Large frozen networks on a CPU run about twice as fast in OpenVINO as in torch."""
+
+import hashlib
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from edgeleaf.console import note
+from edgeleaf.models.execution import half_precision
+from edgeleaf.runtime.backends import import_openvino
+
+# Converting takes seconds, which a small network would not win back.
+_LEAST_PARAMETERS = 5_000_000
+_converted: dict[tuple[str, int], nn.Module] = {}
+
+
+def fastest(body: nn.Module, size: int, device: torch.device) -> nn.Module:
+    """`body`, or a faster stand-in for it that cannot be trained or saved."""
+    weights = list(body.parameters())
+    if device.type != "cpu" or sum(weight.numel() for weight in weights) < _LEAST_PARAMETERS:
+        return body
+    digest = hashlib.sha256()
+    for weight in weights:
+        digest.update(weight.detach().contiguous().numpy().data)
+    key = (digest.hexdigest(), size)  # each stage loads its own copy of the same weights
+    if key not in _converted:
+        try:
+            _converted[key] = _InOpenVino(body.eval(), size)
+        except Exception as error:  # timm has layers that OpenVINO lacks, and it fails in many ways
+            note(f"OpenVINO cannot take this teacher ({type(error).__name__}), so it runs in torch.")
+            return body
+    return _converted[key]
+
+
+class _InOpenVino(nn.Module):
+    def __init__(self, body: nn.Module, size: int) -> None:
+        super().__init__()
+        openvino, shape = import_openvino(), [1, 3, size, size]
+        with warnings.catch_warnings(action="ignore"):
+            model = openvino.convert_model(body, example_input=torch.zeros(shape), input=shape)
+        # One photo per core at a time scales better than one photo over all cores.
+        settings = {
+            "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+            "NUM_STREAMS": torch.get_num_threads(),
+            "ENABLE_CPU_PINNING": False,
+            "INFERENCE_PRECISION_HINT": "bf16" if half_precision(torch.device("cpu")) else "f32",
+        }
+        self._queue = openvino.AsyncInferQueue(openvino.Core().compile_model(model, "CPU", settings))
+
+    def forward(self, images: Tensor) -> Tensor:
+        rows: list[Any] = [None] * len(images)
+
+        def keep(request: Any, number: int) -> None:
+            rows[number] = request.get_output_tensor().data.copy()
+
+        self._queue.set_callback(keep)
+        for number, image in enumerate(images.contiguous().numpy()):
+            self._queue.start_async(image[None], number)
+        self._queue.wait_all()
+        return torch.from_numpy(np.concatenate(rows))

@@ -1,0 +1,69 @@
+"""`run` and `demo`: every stage in one go."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from edgeleaf.compress.stage import Folders, distill, student_settings
+from edgeleaf.console import note
+from edgeleaf.data.synthetic import write_leaves
+from edgeleaf.estimate import minutes_left
+from edgeleaf.exporters.stage import check_options, export
+from edgeleaf.measure.profiles import choose_profiles
+from edgeleaf.measure.stage import bench, saved_report
+from edgeleaf.runs import RUNS_FOLDER, Run
+from edgeleaf.stacking.stage import stack
+from edgeleaf.training.stage import Data, started, train_teachers
+
+
+def run(
+    data: Data,
+    *,
+    out: str | Path | None = None,
+    recipe: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    label_map: str | Path | None = None,
+    unlabeled: Folders = (),
+    student: str | None = None,
+    max_latency_ms: float | None = None,
+    max_size_kb: float | None = None,
+    pseudo_label_test: bool | None = None,
+    target: str = "all",
+    precision: str = "int8",
+    max_drop: float = 1.0,
+    camera: str = "all",
+    synthetic: bool = False,
+) -> Run:
+    """Train, stack, distill, export and bench, skipping whatever is already done."""
+    began = time.monotonic()
+    check_options(target=target, precision=precision, max_drop=max_drop)
+    choose_profiles(camera)
+    changes = dict(settings or {})
+    changes |= student_settings(unlabeled, student, max_latency_ms, max_size_kb, pseudo_label_test)
+    with started(data, out, recipe, changes, label_map, synthetic=synthetic) as opened:
+        if "distill" not in opened.manifest.stages:
+            note(f"This should take about {minutes_left(opened)} minutes. Interrupt at any time: it resumes.")
+        note("[1/5] train")
+        train_teachers(opened)
+        note("[2/5] stack")
+        stack(opened.path)
+        note("[3/5] distill")
+        distill(opened.path)
+        note("[4/5] export")
+        export(opened.path, target=target, precision=precision, max_drop=max_drop)
+        note("[5/5] bench")
+        report = saved_report(Run.open(opened))
+        measured = [profile["name"] for profile in report["cameras"]] if report else None
+        if measured != [profile.name for profile in choose_profiles(camera)] or Path(camera).is_file():
+            bench(opened.path, camera=camera)
+    note(f"Finished in {(time.monotonic() - began) / 60:.1f} minutes.")
+    return Run.open(opened.path)
+
+
+def demo(*, out: str | Path | None = None) -> Run:
+    """The whole job on generated leaves, which are written beside the run folder."""
+    folder = Path(out or RUNS_FOLDER / "demo").resolve()
+    note("Drawing synthetic leaves. Their scores say nothing about real crops.")
+    leaves = write_leaves(folder.with_name(f"{folder.name}-synthetic-leaves"))
+    return run(leaves, out=out or RUNS_FOLDER / "demo", recipe="demo", synthetic=True)
