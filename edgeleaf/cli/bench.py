@@ -1,0 +1,68 @@
+"""`edgeleaf bench`."""
+
+import json
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgeleaf.console import note
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def command(
+    targets: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[RUN|MODEL...]", help="A run, or exported files. Default: the newest run."),
+    ] = None,
+    device: Annotated[str, typer.Option(help="cpu, cuda or android.")] = "cpu",
+    camera: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="all, none, cameras or groups by name, or a .toml file.")
+    ] = "all",
+    data: Annotated[Path | None, typer.Option(help="Labelled photos to score, instead of the run's.")] = None,
+    format: Annotated[Format, typer.Option(help="How to print the results.")] = Format.TABLE,
+    out: Annotated[
+        Path | None, typer.Option(help="The report's folder. Default: the run, or else this folder.")
+    ] = None,
+    gpu_memory_gib: Annotated[float, typer.Option(help="The GPU memory that --device cuda may use.")] = 4.0,
+    serial: Annotated[str | None, typer.Option(help="The phone to use, as `adb devices` names it.")] = None,
+    benchmark_binary: Annotated[
+        Path | None, typer.Option(help="LiteRT's benchmark_model program, to run on the phone.")
+    ] = None,
+    apk: Annotated[Path | None, typer.Option(help="The edgeleaf app, to install on the phone.")] = None,
+) -> None:
+    """Measure speed, size and accuracy, on clean photos and through cheap cameras."""
+    from edgeleaf.measure.stage import bench
+    from edgeleaf.measure.terminal import print_report
+
+    report = bench(
+        *targets or [],
+        device=device,
+        camera=camera,
+        data=data,
+        out=out,
+        gpu_memory_gib=gpu_memory_gib,
+        serial=serial,
+        benchmark_binary=benchmark_binary,
+        apk=apk,
+    )
+    if format is Format.JSON:
+        print(json.dumps(report, indent=2))
+    else:
+        print_report(report)
+    for remark in report["notes"]:
+        note(remark)
+    kinds = {model["kind"] for model in report["models"]}
+    if "file" in kinds:
+        note(f"Next: edgeleaf predict {shlex.quote(report['models'][0]['path'])} PHOTO")
+    else:
+        stage = "export" if "student" in kinds else "distill" if "stack" in kinds else "stack"
+        note(f"Next: edgeleaf {stage} {shlex.join(map(str, targets or []))}".rstrip())
+    if report["unreadable"]:
+        raise typer.Exit(1)

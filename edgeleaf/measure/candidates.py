@@ -1,0 +1,80 @@
+"""The models that are measured side by side. Exported files need no torch."""
+
+import json
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from edgeleaf.errors import EdgeleafError
+from edgeleaf.exporters.records import parts
+from edgeleaf.imaging import Pixels
+from edgeleaf.measure.accuracy import Probabilities
+from edgeleaf.measure.shots import Batch
+from edgeleaf.runtime.backends import BACKENDS, open_backend
+from edgeleaf.runtime.classifier import Classifier
+
+Kind = Literal["file", "student", "stack", "teacher"]
+
+
+class Candidate(ABC):
+    name: str
+    kind: Kind
+    labels: list[str]
+    input_size: int
+    size_kb: float
+    runtime: str
+    precision: str
+    threshold: float | None = None  # under which a result is unsure
+    device: str = "cpu"
+
+    def describe(self) -> dict[str, Any]:
+        keys = ("name", "kind", "runtime", "precision", "input_size", "size_kb", "labels", "device")
+        return {key: getattr(self, key) for key in keys}
+
+    @abstractmethod
+    def probabilities(self, batch: Batch) -> Probabilities:
+        """Scores (B, N). Several threads may call at once."""
+
+    @abstractmethod
+    def bare_call(self, threads: int) -> Callable[[Pixels], object]:
+        """The model alone on that many threads. It returns only when the work is done."""
+
+    @abstractmethod
+    def start_up(self) -> dict[str, float | None]:
+        """`load_ms`, `first_call_ms` and `peak_memory_mb`."""
+
+
+class ExportedFile(Candidate):
+    kind = "file"
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._classifier = Classifier(path, threads=1)
+        self.card = self._classifier.card
+        self.path, self.name = path, name
+        self.labels, self.input_size = self.card.labels, self.card.input_size
+        self.precision, self.threshold = self.card.precision, self.card.unsure_threshold
+        self.size_kb = sum(part.stat().st_size for part in parts(path)) / 1024
+        self.runtime = BACKENDS[path.suffix.lower()].runtime
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"path": str(self.path)}
+
+    def probabilities(self, batch: Batch) -> Probabilities:
+        return self._classifier.probabilities(batch.at(self.input_size))
+
+    def bare_call(self, threads: int) -> Callable[[Pixels], object]:
+        return open_backend(self.path, threads).run
+
+    def start_up(self) -> dict[str, float | None]:
+        # -P keeps a folder named edgeleaf or onnx in the working directory from being imported.
+        command = [sys.executable, "-P", "-m", "edgeleaf.measure.cold_start", self.path]
+        finished = subprocess.run(command, capture_output=True, check=False)
+        if finished.returncode:
+            reason = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise EdgeleafError(
+                f"{self.path} does not run in a new process ({reason}). Try `edgeleaf doctor`."
+            )
+        return json.loads(finished.stdout.splitlines()[-1])

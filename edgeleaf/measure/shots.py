@@ -1,0 +1,78 @@
+"""A photo as it is and as each camera would have taken it, the same for every model and on every day."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from edgeleaf.data.dataset import Photo
+from edgeleaf.errors import UnreadablePhoto
+from edgeleaf.files import fingerprint
+from edgeleaf.imaging import Pixels
+from edgeleaf.imaging.decode import open_photo
+from edgeleaf.imaging.resize import OVERSAMPLING, preprocess, resize_area
+from edgeleaf.measure.profiles import Profile, choose_profiles
+
+# Noise and JPEG blocks are measured in pixels, and would average away in a large photo. Showing every
+# camera a scene of this short side makes a fault equally severe whatever the size of the originals.
+SCENE_SIDE = 256
+
+
+class Subject:
+    """One photo, decoded once for all cameras and for `sizes`, the input sizes of the models."""
+
+    def __init__(self, photo: Photo, sizes: Iterable[int] = (), exact_sizes: Iterable[int] = ()) -> None:
+        self.photo = photo
+        at_least = OVERSAMPLING * SCENE_SIDE
+        try:
+            pixels = np.asarray(open_photo(photo.path, at_least=at_least))
+        except UnreadablePhoto as error:
+            raise UnreadablePhoto(f"{photo.path} can no longer be read: {error}. Put it back.") from None
+        self.clean = {size: preprocess(pixels, size) for size in sizes}
+        height, width = pixels.shape[:2]
+        for size in exact_sizes:
+            # `predict` lets the decoder shrink a large JPEG further, and a file must score as it does there.
+            is_large = min(height, width) >= min(at_least, 2 * OVERSAMPLING * size)
+            if is_large and photo.path.suffix.lower() in (".jpg", ".jpeg"):
+                self.clean[size] = preprocess(photo.path, size)
+        scale = min(1, SCENE_SIDE / min(height, width))
+        self.scene = resize_area(pixels, round(height * scale), round(width * scale))
+
+    @cached_property
+    def _seed(self) -> int:
+        return int(fingerprint(self.photo.digest), 16)
+
+    def through(self, profile: Profile) -> Pixels:
+        """Seeded by the photo's content, so neither order nor the other photos and cameras matter."""
+        return profile.take(self.scene, np.random.default_rng(self._seed))
+
+
+class Batch:
+    """Some photos through one camera, or clean without one. Each is shot once, whoever asks for it."""
+
+    def __init__(self, subjects: Sequence[Subject], profile: Profile | None) -> None:
+        self._subjects = subjects
+        self._shots = [subject.through(profile) for subject in subjects] if profile else []
+        self._sized: dict[int, Pixels] = {}
+        self.results: dict[object, np.ndarray] = {}  # what one model worked out and another can use
+
+    def at(self, size: int) -> Pixels:
+        """(B, size, size, 3)"""
+        if size not in self._sized:
+            shots = self._shots or [subject.clean[size] for subject in self._subjects]
+            self._sized[size] = np.stack([preprocess(shot, size) for shot in shots])
+        return self._sized[size]
+
+
+def camera_batches(
+    photos: Sequence[Photo], size: int, *, camera: str = "faults", batch_size: int = 32
+) -> Iterator[tuple[list[Photo], dict[str, Pixels]]]:
+    """The pixels that `bench` scores, for comparing any other model with its figures.
+
+    Yields some of the photos at a time, with a (B, size, size, 3) batch for "clean" and for each camera.
+    """
+    views = {"clean": None} | {profile.name: profile for profile in choose_profiles(camera)}
+    for start in range(0, len(photos), batch_size):
+        subjects = [Subject(photo, [size], [size]) for photo in photos[start : start + batch_size]]
+        batches = {name: Batch(subjects, view).at(size) for name, view in views.items()}
+        yield [subject.photo for subject in subjects], batches

@@ -1,0 +1,72 @@
+"""The time and memory that each model takes on this computer."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgeleaf.console import progress
+from edgeleaf.data.dataset import Photo
+from edgeleaf.imaging import Pixels
+from edgeleaf.imaging.resize import preprocess
+from edgeleaf.measure.candidates import Candidate
+from edgeleaf.measure.hardware import thread_counts
+from edgeleaf.measure.latency import interleaved_latency
+
+SECONDS_EACH = 0.3
+ROUNDS = 3
+
+
+def typical_photo(photos: list[Photo]) -> Path | None:
+    """The one of median file size, to time decoding on."""
+    paths = sorted((photo.path for photo in photos), key=lambda path: path.stat().st_size)
+    return paths[len(paths) // 2] if paths else None
+
+
+def measure_speed(candidates: list[Candidate], photo: Path | None) -> dict[str, dict[str, Any]]:
+    """By name. `latency_ms` is the model alone on one thread; `photo_latency_ms` adds decoding."""
+    figures: dict[str, dict[str, Any]] = {}
+    counts = thread_counts()
+    with progress("Timing", len(candidates) + len(counts) + 1) as advance:
+        for candidate in candidates:
+            figures[candidate.name] = {
+                **candidate.start_up(),
+                "latency_by_threads": {},
+                "photo_latency_ms": None,
+            }
+            advance(1)
+        for threads in counts:
+            timed = [candidate for candidate in candidates if threads == 1 or candidate.device == "cpu"]
+            calls = {each.name: partial(each.bare_call(threads), _input(each, photo)) for each in timed}
+            for name, latency in _time(calls).items():
+                figures[name]["latency_by_threads"][str(threads)] = latency
+            advance(1)
+        if photo:
+            calls = {
+                each.name: partial(_whole, each.bare_call(1), photo, each.input_size) for each in candidates
+            }
+            for name, latency in _time(calls).items():
+                figures[name]["photo_latency_ms"] = latency
+    for own in figures.values():
+        own["latency_ms"] = own["latency_by_threads"]["1"]
+        own["photos_per_second"] = 1000 / min(
+            latency["mean"] for latency in own["latency_by_threads"].values()
+        )
+    return figures
+
+
+def _time(calls: dict[str, Any]) -> dict[str, dict[str, float]]:
+    return interleaved_latency(calls, seconds=SECONDS_EACH, min_rounds=ROUNDS)
+
+
+def _input(candidate: Candidate, photo: Path | None) -> Pixels:
+    size = candidate.input_size
+    if photo:
+        return preprocess(photo, size)[None]
+    return np.random.default_rng(0).integers(256, size=(1, size, size, 3), dtype=np.uint8)
+
+
+def _whole(call: Callable[[Pixels], object], photo: Path, size: int) -> object:
+    return call(preprocess(photo, size)[None])
