@@ -78,8 +78,8 @@ def photos_of_data(data: Path, labels_by_model: dict[str, list[str]], run: Run |
         names = [f"{path} ({reason})" for path, reason in scan.unreadable]
         selection.notes.append(f"Left out {len(names)} unreadable photos: {_some(names)}.")
     found = [
-        Photo(entries[number].path, entries[number].label, "test", -1, digest, digest)
-        for number, digest in zip(scan.numbers, scan.digests, strict=True)
+        Photo(entries[number].path, entries[number].label, "test", -1, "", scan.digests[number])
+        for number in scan.readable()
     ]
     photos = list({(photo.digest, photo.label): photo for photo in found}.values())
     if len(photos) < len(found):

@@ -148,7 +148,7 @@ def ladder_table(report: Report) -> Table:
         if isinstance(value, bool):
             return "yes" * value
         if isinstance(value, float):
-            return percent(value) if "accuracy" in key else number(value)
+            return percent(value) if "accuracy" in key else f"{value:.3g}"
         return NOT_MEASURED if value is None else str(value)
 
     keys = list(dict.fromkeys(key for row in report["ladder"] for key in row))
