@@ -1,10 +1,12 @@
 """`edgeleaf predict`."""
 
+import gc
 import io
+import os
 import sys
 from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,10 +44,11 @@ def command(
     ] = None,
 ) -> None:
     """Classify photos with an exported model."""
-    from edgeleaf.runtime.batch import photo_paths, predict_stream
-    from edgeleaf.runtime.classifier import Classifier
+    with _quick_start():
+        from edgeleaf.runtime.batch import photo_paths, predict_stream
+        from edgeleaf.runtime.classifier import Classifier
 
-    classifier = Classifier(model)
+        classifier = Classifier(model)
     layout = _layout(format, classifier.card, sample, language)
     photos = photo_paths(paths)
     if classifier.card.synthetic:
@@ -68,6 +71,20 @@ def command(
     )
     if counts["unreadable"]:
         raise typer.Exit(1)
+
+
+@contextmanager
+def _quick_start() -> Iterator[None]:
+    """Load libraries without two costs that come to about a quarter of a cold start."""
+    # NumPy and OpenCV each start a pool of spinning threads for matrix products, which nothing here does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # What is loaded here lives until exit, so the garbage collector need never search it, now or then.
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _layout(format: Format, card: "ModelCard", sample: Path | None, language: str | None) -> "Layout":

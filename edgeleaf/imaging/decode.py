@@ -77,6 +77,8 @@ def decode_photo(source: PhotoSource, at_least: int | None = None) -> StoredPhot
         raise UnreadablePhoto(
             f"a photo is a path, bytes, a PIL image or a NumPy array, not a {type(source).__name__}"
         )
+    if isinstance(source, ImageFile) and source.tile and source.fp is None:
+        raise UnreadablePhoto("the image's file was closed before it was read; pass the path instead")
     try:
         if isinstance(source, Image.Image):
             return _stored(source)
@@ -183,9 +185,9 @@ def _read_header(stream: IO[bytes]) -> ImageFile:
 
 @cache
 def _register_heif() -> None:
-    import pi_heif
+    import pillow_heif
 
-    pi_heif.register_heif_opener()
+    pillow_heif.register_heif_opener()
 
 
 def _decode(image: ImageFile, at_least: int | None) -> StoredPhoto:

@@ -43,7 +43,7 @@ def _resize_stored(photo: StoredPhoto, size: int) -> Pixels:
     # A reduced decode rounds its size up. Stretching that to fit would shift every edge in the photo, so
     # give OpenCV the true scale. With oversampling, the size that it works out rounds to `size`.
     width, height = photo.extent
-    return cv2.resize(pixels, None, fx=size / width, fy=size / height, interpolation=cv2.INTER_AREA)
+    return _inter_area_by(pixels, size / height, size / width)
 
 
 def _inter_area(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -53,6 +53,8 @@ def _inter_area(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     # When it enlarges, OpenCV can round an edge that falls exactly between two pixels the wrong way, and
     # copy a whole wrong row. A scale that is a hair too small keeps every such edge on the right side.
     hair = 1 - 1e-12
-    return cv2.resize(
-        pixels, None, fx=width / columns * hair, fy=height / rows * hair, interpolation=cv2.INTER_AREA
-    )
+    return _inter_area_by(pixels, height / rows * hair, width / columns * hair)
+
+
+def _inter_area_by(pixels: np.ndarray, down: float, across: float) -> np.ndarray:
+    return cv2.resize(pixels, None, fx=across, fy=down, interpolation=cv2.INTER_AREA)

@@ -35,7 +35,7 @@ def predict(model: str | Path, *paths: str | Path, threads: int | None = None) -
 def photo_paths(paths: Iterable[str | Path]) -> Iterator[str]:
     """Each path as it was given, with each folder replaced by its photos."""
     groups: list[Iterable[str]] = []
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         if not os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
             groups.append([path])
         elif first := next(photos := walk_photos(path), None):

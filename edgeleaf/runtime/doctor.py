@@ -34,14 +34,15 @@ def parts(platform: str = sys.platform) -> list[Part]:
     gpu = "Training works without one. For an NVIDIA card, install its driver and a CUDA build of torch."
     phone = "Install Android's platform-tools (adb), turn on USB debugging, and plug the phone in."
     return [
-        Part("Photo decoders", "everything", "photos", "pip install pillow pi-heif opencv-python-headless"),
+        Part(
+            "Photo decoders", "everything", "photos", "pip install pillow pillow-heif opencv-python-headless"
+        ),
         Part("LiteRT", "running .tflite", "litert", "pip install ai-edge-litert"),
         Part("ONNX Runtime", "running .onnx", "onnx_runtime", "pip install onnxruntime"),
         Part("OpenVINO", "running .xml", "openvino", "pip install openvino"),
         Part("PyTorch", "training", "pytorch", "pip install torch timm accelerate"),
         Part("TFLite converter", "exporting .tflite", "tflite_converter", converter, optional=windows),
-        Part("ONNX exporter", "exporting .onnx", "onnx_exporter", "pip install onnx onnxscript"),
-        Part("NNCF", "exporting int8 .xml", "nncf", "pip install nncf"),
+        Part("ONNX exporter", "exporting .onnx and .xml", "onnx_exporter", "pip install onnx"),
         Part("GPU", "faster training", "gpu", gpu, optional=True),
         Part("Android phone", "bench --device android", "phone", phone, optional=True),
     ]

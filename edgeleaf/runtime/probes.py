@@ -7,10 +7,12 @@ from importlib.metadata import version
 
 def photos() -> str:
     import cv2
-    import pi_heif
     import PIL.Image
+    import pillow_heif
 
-    return f"Pillow {PIL.Image.__version__}, libheif {pi_heif.libheif_version()}, OpenCV {cv2.__version__}"
+    return (
+        f"Pillow {PIL.Image.__version__}, libheif {pillow_heif.libheif_version()}, OpenCV {cv2.__version__}"
+    )
 
 
 def litert() -> str:
@@ -41,13 +43,7 @@ def tflite_converter() -> str:
 
 
 def onnx_exporter() -> str:
-    onnx_runtime()  # onnxscript may import it, and its telemetry must be off by then
-    return _versions("onnx", "onnxscript")
-
-
-def nncf() -> str:
-    openvino()
-    return _versions("nncf")
+    return _versions("onnx")
 
 
 def gpu() -> str:

@@ -2,9 +2,9 @@ import io
 import os
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageCms
 
@@ -20,8 +20,6 @@ ROWS, COLUMNS = np.mgrid[:64, :96]
 # Smooth, so that lossy formats keep it, and different after any turn, mirror or swap of channels.
 UPRIGHT = np.stack([40 + 2 * COLUMNS, 220 - 3 * ROWS, 60 + ROWS + COLUMNS], axis=-1).astype(np.uint8)
 PHOTO = Image.fromarray(UPRIGHT)
-# UPRIGHT as a phone held on its side stores it. It is a file because pi-heif cannot encode.
-HEIC = Path(__file__).with_name("sideways.heic")
 # How a camera stores the upright photo under each value of the EXIF tag.
 STORED = {
     1: UPRIGHT,
@@ -37,7 +35,10 @@ STORED = {
 
 def saved(image, format, **options):
     file = io.BytesIO()
-    image.save(file, format, **options)
+    if format == "HEIC":  # without registering the plug-in, which is the decoder's job
+        pillow_heif.from_bytes("RGB", image.size, image.tobytes()).save(file, quality=90, **options)
+    else:
+        image.save(file, format, **options)
     return file.getvalue()
 
 
@@ -47,13 +48,14 @@ def difference(first, second):
     return np.abs(first - second).mean()
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIC"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_every_orientation_comes_out_upright(format, orientation, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = orientation
     path = tmp_path / "photo"
-    path.write_bytes(saved(Image.fromarray(STORED[orientation]), format, exif=exif))
+    path.write_bytes(saved(Image.fromarray(STORED[orientation]), format, exif=exif.tobytes()))
+    open_photo(path)  # so that Pillow knows HEIC by the next line
     with Image.open(path) as opened:
         for source in (path, str(path), path.read_bytes(), opened, opened, open_photo(path)):
             assert difference(open_photo(source), UPRIGHT) < 3
@@ -63,7 +65,7 @@ def test_every_orientation_comes_out_upright(format, orientation, tmp_path):
 FORMS = {
     "bmp": lambda: saved(PHOTO, "BMP"),
     "gif": lambda: saved(PHOTO, "GIF"),
-    "heic": HEIC.read_bytes,
+    "heic": lambda: saved(PHOTO, "HEIC"),
     "progressive": lambda: saved(PHOTO, "JPEG", progressive=True),
     "alpha": lambda: saved(PHOTO.convert("RGBA"), "PNG"),
     "palette": lambda: saved(PHOTO.quantize(), "PNG"),
@@ -172,6 +174,22 @@ def test_a_damaged_file_gives_a_photo_or_a_reason(form):
             assert preprocess(damaged.tobytes(), 8).shape == (8, 8, 3)
         except UnreadablePhoto as error:
             assert str(error)
+
+
+def test_a_heic_with_a_garbled_metadata_type_does_not_crash_the_process():
+    content = saved(PHOTO, "HEIC", exif=Image.Exif().tobytes()).replace(b"Exif", b"\xffxif", 1)
+    assert b"\xffxif" in content
+    try:
+        assert difference(open_photo(content), UPRIGHT) < 3
+    except UnreadablePhoto as error:
+        assert "damaged" in str(error)
+
+
+def test_an_image_whose_file_was_closed_is_refused():
+    with Image.open(io.BytesIO(saved(PHOTO, "JPEG"))) as image:
+        pass
+    with pytest.raises(UnreadablePhoto, match="closed"):
+        open_photo(image)
 
 
 def test_what_is_no_photo_is_refused_with_the_reason(tmp_path):

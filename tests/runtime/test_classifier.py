@@ -116,7 +116,8 @@ finally:
 
 def test_onnx_runtimes_telemetry_is_off_before_it_loads(tmp_path):
     (tmp_path / "onnxruntime.py").write_text(
-        "import os\nprint(os.environ['ORT_DISABLE_TELEMETRY'])\ndisable_telemetry_events = lambda: print('off')"
+        "import os\nprint(os.environ['ORT_DISABLE_TELEMETRY'])\n"
+        "disable_telemetry_events = lambda: print('off')"
     )
     script = "from edgeleaf.runtime.backends import import_onnxruntime; import_onnxruntime()"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env={}).split() == [

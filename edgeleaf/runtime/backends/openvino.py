@@ -12,9 +12,9 @@ from edgeleaf.runtime.backends.base import Backend, Scores
 
 
 def import_openvino() -> ModuleType:
-    """Import OpenVINO with its telemetry off. Call this before importing NNCF, too."""
+    """Import OpenVINO with its telemetry off."""
     # Importing OpenVINO reports to Google Analytics, and its only opt-out is a file in the home folder.
-    # When the telemetry package cannot be imported, OpenVINO and NNCF use stubs of their own.
+    # When the telemetry package cannot be imported, OpenVINO uses a stub of its own.
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
     import openvino
 
