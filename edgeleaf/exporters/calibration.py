@@ -36,6 +36,27 @@ def clipped_ranges(probe: Probe, photos: Pixels) -> Ranges:
     return {name: _least_error(counts[name], *full[name]) for name in full}
 
 
+def reclipped(full: Ranges, clipped: Ranges, strength: float) -> Ranges:
+    """Strength 0 gives the full ranges, 1 the clipped ones, and 2 clips by as much again."""
+
+    def end(whole: float, cut: float) -> float:
+        return whole * (cut / whole) ** strength if whole else 0.0
+
+    return {
+        name: (end(low, clipped[name][0]), end(high, clipped[name][1])) for name, (low, high) in full.items()
+    }
+
+
+def logit_shift(reference: NDArray[np.float32], scores: NDArray[np.float32]) -> tuple[float, ...]:
+    """What to add to each logit so that, on average, `scores` (B, N) lean no other way than `reference`.
+
+    Pooling averages int8's random error away. Most of what is left is the same for every photo.
+    """
+    tiny = np.finfo(np.float32).tiny
+    gap = (np.log(np.fmax(reference, tiny)) - np.log(np.fmax(scores, tiny))).mean(axis=0)
+    return tuple((gap - gap.mean()).tolist())
+
+
 def _least_error(counts: NDArray[np.float64], low: float, high: float) -> Range:
     values = np.linspace(low, high, BINS)
     shares = np.geomspace(1, 1 / 16, 48)

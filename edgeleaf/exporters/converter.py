@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from edgeleaf.exporters.calibration import Ranges
 from edgeleaf.imaging import Pixels
+from edgeleaf.models.execution import outputs
 from edgeleaf.runtime.card import ModelCard
 
 # Networks take `(pixel - 128) / 128`. That is how a uint8 tensor with this scale and zero point
@@ -22,23 +25,28 @@ PIXEL_ZERO = 128
 class Scores(nn.Module):
     """A network with the exported file's layout and outputs."""
 
-    def __init__(self, network: nn.Module, temperature: float, classes: int) -> None:
+    def __init__(self, network: nn.Module, image_size: int, temperature: float, classes: int) -> None:
         super().__init__()
         self.network = network
         self.temperature = temperature
         self.classes = classes
+        # Too small to matter, and uneven so that converters keep it: a constant for `logit_shift` to edit.
+        width = outputs(network, np.zeros((1, image_size, image_size, 3), np.uint8)).shape[1]
+        self.offset = nn.Buffer(torch.linspace(1e-8, 2e-8, width))
+        self.image_size = image_size
         self.eval()
 
     def forward(self, image: Tensor) -> Tensor:  # (B, H, W, 3), from -1 to 1
         logits = self.network(image.permute(0, 3, 1, 2))
-        scores = (logits * (1 / self.temperature)).softmax(dim=1)
-        return scores[:, : self.classes] if scores.shape[1] > self.classes else scores
+        scores = (logits * (1 / self.temperature) + self.offset).softmax(dim=1)
+        return scores[:, : self.classes] if len(self.offset) > self.classes else scores
 
 
 @dataclass(frozen=True)
 class Int8Plan:
     ranges: Ranges = field(default_factory=dict)
     float_layers: frozenset[str] = frozenset()
+    logit_shift: tuple[float, ...] = ()  # added to the logits, one number for each label
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Converter(ABC):
     layers: dict[str, int]  # what int8 applies to, in running order: output's name -> count of weights
 
     @abstractmethod
-    def __init__(self, scores: Scores, image_size: int) -> None: ...
+    def __init__(self, scores: Scores) -> None: ...
 
     @abstractmethod
     def activations(self, photo: Pixels) -> dict[str, NDArray[np.float32]]:
@@ -73,6 +81,11 @@ class Converter(ABC):
 
 def normalised(photo: Pixels) -> NDArray[np.float32]:
     return (photo[None].astype(np.float32) - PIXEL_ZERO) * PIXEL_SCALE
+
+
+def shifted(bias: NDArray[np.float32], shift: Sequence[float]) -> NDArray[np.float32]:
+    """The logits' constant term plus `shift`, which has no entry for "none of these"."""
+    return (bias + np.pad(shift, (0, len(bias) - len(shift)))).astype(np.float32)
 
 
 def shares(counts: Counter[str]) -> dict[str, float]:

@@ -22,6 +22,7 @@ from edgeleaf.exporters.converter import (
     Structure,
     normalised,
     shares,
+    shifted,
 )
 from edgeleaf.files import write_bytes
 from edgeleaf.imaging import Pixels
@@ -46,8 +47,8 @@ PRECISIONS = {TensorProto.INT8: "int8", TensorProto.FLOAT16: "fp16", TensorProto
 
 
 class OnnxConverter(Converter):
-    def __init__(self, scores: Scores, image_size: int) -> None:
-        self._float = _traced(scores, image_size)
+    def __init__(self, scores: Scores) -> None:
+        self._float = _traced(scores)
         graph = self._float.graph
         self._shapes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
         floats = {value.name for value in graph.value_info if _type(value) == TensorProto.FLOAT}
@@ -107,8 +108,14 @@ class OnnxConverter(Converter):
         # x86 without VNNI adds two uint8 x int8 products in 16 bits, which saturates unless weights
         # keep to 7 bits. Depthwise convolutions take another route, and keep all 8.
         depthwise = [node.input[1] for node in nodes if self._is_depthwise(node)]
+        model = _copy(self._float)
+        if plan.logit_shift:
+            bias = next(tensor for tensor in model.graph.initializer if tensor.name == "offset")
+            bias.CopyFrom(
+                numpy_helper.from_array(shifted(numpy_helper.to_array(bias), plan.logit_shift), bias.name)
+            )
         quantizer = QDQQuantizer(
-            _copy(self._float),
+            model,
             per_channel=True,
             reduce_range=True,
             weight_qType=QuantType.QInt8,
@@ -151,11 +158,11 @@ class OnnxConverter(Converter):
         return Structure(_described(graph.input[0]), _described(graph.output[0]), shares(counts))
 
 
-def _traced(scores: Scores, image_size: int) -> onnx.ModelProto:
+def _traced(scores: Scores) -> onnx.ModelProto:
     content = io.BytesIO()
     torch.onnx.export(
         scores,
-        (torch.zeros(1, image_size, image_size, 3),),
+        (torch.zeros(1, scores.image_size, scores.image_size, 3),),
         content,  # type: ignore[arg-type]
         input_names=["normalised"],
         output_names=["scores"],

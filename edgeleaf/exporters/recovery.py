@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgeleaf.console import note
-from edgeleaf.exporters.calibration import clipped_ranges, full_ranges
+from edgeleaf.exporters.calibration import clipped_ranges, full_ranges, logit_shift, reclipped
 from edgeleaf.exporters.converter import Converter, Int8Plan
 from edgeleaf.exporters.gate import LEAST_WEIGHT_SHARE, Verdict
 from edgeleaf.exporters.quiet import quietly
@@ -15,6 +16,7 @@ from edgeleaf.exporters.subject import Subject
 from edgeleaf.runtime.backends import open_backend
 from edgeleaf.runtime.card import ModelCard
 
+CLIPPING_STRENGTHS = (0, 0.5, 1.5, 2)
 LAYER_GROUPS = 16
 SENSITIVITY_PHOTOS = 64
 
@@ -24,62 +26,89 @@ class Attempt:
     method: str
     verdict: Verdict
     converter: Converter
-    plan: Int8Plan | None
+    plan: Int8Plan
 
 
-def attempts(subject: Subject, format: type[Converter], path: Path, card: ModelCard) -> Iterator[Attempt]:
-    """Write one file after another to `path`. The caller stops at the first that is good enough."""
+@dataclass(frozen=True)
+class Attempts:
+    """Writes one file after another to `path`. The caller stops at the first that is good enough."""
 
-    def attempt(method: str, converter: Converter, plan: Int8Plan | None) -> Attempt:
+    subject: Subject
+    converter_type: type[Converter]
+    path: Path
+    card: ModelCard
+
+    def __iter__(self) -> Iterator[Attempt]:
+        converter = self.subject.convert(self.converter_type, self.subject.trained.network)
+        if self.card.precision != "int8":
+            with quietly():
+                converter.write(self.path, self.card)
+            yield Attempt("plain conversion", self.subject.judge(self.path), converter, Int8Plan())
+            return
+
+        tried = [self._try("calibration", converter, self._calibrated(converter))]
+        yield tried[-1]
+        if tried[0].plan.ranges:
+            tried.append(self._try("tuned calibration", converter, self._tuned(converter, tried[0].plan)))
+            yield tried[-1]
+        converter = self.subject.convert(self.converter_type, self.subject.adapted_network)
+        tried.append(self._try("quantisation-aware training", converter, self._calibrated(converter)))
+        yield tried[-1]
+
+        best = min(tried, key=lambda attempt: attempt.verdict.expected_drop)
+        note("  Finding the layers that int8 harms most.")
+        for layers in _growing(self._groups_by_harm(best), best.converter.layers):
+            method = f"{best.method} and {len(layers)} of {len(best.converter.layers)} layers in fp32"
+            yield self._try(method, best.converter, replace(best.plan, float_layers=layers))
+
+    def _try(self, method: str, converter: Converter, plan: Int8Plan) -> Attempt:
+        self._write_unbiased(converter, plan)
+        return Attempt(method, self.subject.judge(self.path), converter, plan)
+
+    def _calibrated(self, converter: Converter) -> Int8Plan:
+        photos = self.subject.calibration
         with quietly():
-            converter.write(path, card, plan)
-        return Attempt(method, subject.judge(path), converter, plan)
+            return Int8Plan(clipped_ranges(converter.activations, photos))
 
-    converter = subject.convert(format, subject.trained.network)
-    if card.precision != "int8":
-        yield attempt("plain conversion", converter, None)
-        return
-
-    photos = subject.calibration
-    tried = []
-    for method, calibrate in (
-        ("full-range calibration", full_ranges),
-        ("clipped calibration", clipped_ranges),
-    ):
+    def _tuned(self, converter: Converter, plan: Int8Plan) -> Int8Plan:
+        """Clip less or more, whichever keeps the scores nearest: least error in a tensor is only a proxy."""
         with quietly():
-            plan = Int8Plan(calibrate(converter.activations, photos))
-        tried.append((attempt(method, converter, plan), calibrate))
-        yield tried[-1][0]
+            full = full_ranges(converter.activations, self.subject.calibration)
 
-    best, calibrate = min(tried, key=lambda pair: pair[0].verdict.expected_drop)
-    converter = subject.convert(format, subject.adapted_network)
-    with quietly():
-        plan = Int8Plan(clipped_ranges(converter.activations, photos))
-    adapted = attempt("quantisation-aware training", converter, plan)
-    yield adapted
+        def harm(plan: Int8Plan) -> float:
+            self._write_unbiased(converter, plan)
+            return _distance(self._scores(), self.subject.calibration_scores)
 
-    best = min(best, adapted, key=lambda tried: tried.verdict.expected_drop)
-    assert best.plan is not None
-    note("  Finding the layers that int8 harms most.")
-    with quietly():
-        groups = _by_harm(best.converter, best.plan, path, card, photos[:SENSITIVITY_PHOTOS])
-    for layers in _growing(groups, best.converter.layers):
-        method = f"{best.method}, with {len(layers)} of {len(best.converter.layers)} layers in fp32"
-        yield attempt(method, best.converter, replace(best.plan, float_layers=layers))
+        return min((Int8Plan(reclipped(full, plan.ranges, power)) for power in CLIPPING_STRENGTHS), key=harm)
+
+    def _groups_by_harm(self, attempt: Attempt) -> list[frozenset[str]]:
+        """Runs of neighbouring layers, by how far the scores move when that run alone is int8."""
+        converter = attempt.converter
+
+        def harm(group: frozenset[str]) -> float:
+            plan = replace(attempt.plan, float_layers=frozenset(converter.layers) - group)
+            converter.write(self.path, self.card, plan)
+            return _distance(self._scores(SENSITIVITY_PHOTOS), reference)
+
+        with quietly():
+            converter.write(self.path, replace(self.card, precision="fp32"))
+            reference = self._scores(SENSITIVITY_PHOTOS)
+            return sorted(_groups(converter.layers), key=harm, reverse=True)
+
+    def _write_unbiased(self, converter: Converter, plan: Int8Plan) -> None:
+        with quietly():
+            converter.write(self.path, self.card, plan)
+            shift = logit_shift(self.subject.calibration_scores, self._scores())
+            converter.write(self.path, self.card, replace(plan, logit_shift=shift))
+
+    def _scores(self, photos: int | None = None) -> NDArray[np.float32]:
+        """The present file's answers on the calibration photos."""
+        with quietly():
+            return open_backend(self.path).run(self.subject.calibration[:photos])
 
 
-def _by_harm(
-    converter: Converter, plan: Int8Plan, path: Path, card: ModelCard, photos: np.ndarray
-) -> list[frozenset[str]]:
-    """Runs of neighbouring layers, by how far the scores move when that run alone is int8."""
-    converter.write(path, replace(card, precision="fp32"))
-    reference = open_backend(path).run(photos)
-
-    def harm(group: frozenset[str]) -> float:
-        converter.write(path, card, replace(plan, float_layers=frozenset(converter.layers) - group))
-        return float(np.square(np.sqrt(open_backend(path).run(photos)) - np.sqrt(reference)).sum())
-
-    return sorted(_groups(converter.layers), key=harm, reverse=True)
+def _distance(scores: NDArray[np.float32], reference: NDArray[np.float32]) -> float:
+    return float(np.square(np.sqrt(scores) - np.sqrt(reference)).sum())  # Hellinger's, squared
 
 
 def _groups(layers: dict[str, int]) -> list[frozenset[str]]:

@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 
 from edgeleaf.data.cache import run_pixels
 from edgeleaf.data.dataset import Dataset, Photo
-from edgeleaf.errors import UsageError
 from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.camera import degrade
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.runs import Run
+from edgeleaf.training.validation import validation_photos
 
 CALIBRATION_PHOTOS = 256
-MOST_CHECKED_PHOTOS = 1000
 LEAST_DEGRADED_VIEWS = 500  # a small validation set goes through more cameras
 MOST_VIEWS_OF_A_PHOTO = 10
 
@@ -29,7 +28,7 @@ def calibration_pixels(run: Run, dataset: Dataset, size: int) -> Pixels:
     """Training photos, taken from each class in turn; every other round is degraded."""
     rng = np.random.default_rng(run.manifest.seed)
     by_class: dict[str | None, list[Photo]] = {}
-    for photo in _shuffled(dataset.subset("train"), rng):
+    for photo in sorted(dataset.subset("train"), key=lambda photo: photo.digest):  # as good as a shuffle
         by_class.setdefault(photo.label, []).append(photo)
     turns = [(turn, photo) for photos in by_class.values() for turn, photo in enumerate(photos)]
     turns = sorted(turns, key=lambda pair: pair[0])[:CALIBRATION_PHOTOS]
@@ -41,17 +40,9 @@ def calibration_pixels(run: Run, dataset: Dataset, size: int) -> Pixels:
 def validation_samples(run: Run, dataset: Dataset, size: int) -> tuple[Sample, Sample]:
     """The validation photos as they are, and through random cheap cameras."""
     rng = np.random.default_rng(run.manifest.seed)
-    photos = _shuffled(dataset.subset("val"), rng)[:MOST_CHECKED_PHOTOS]
-    if not photos:
-        raise UsageError(
-            f"{run.path} has no validation photos to check an export on. Train with more photos."
-        )
+    photos = validation_photos(dataset)
     cache = run_pixels(run, photos)
     repeated = photos * min(-(-LEAST_DEGRADED_VIEWS // len(photos)), MOST_VIEWS_OF_A_PHOTO)
     clean = np.stack([preprocess(cache[photo], size) for photo in photos])
     degraded = np.stack([preprocess(degrade(cache[photo], rng), size) for photo in repeated])
     return Sample(clean, dataset.targets(photos)), Sample(degraded, dataset.targets(repeated))
-
-
-def _shuffled(photos: list[Photo], rng: np.random.Generator) -> list[Photo]:
-    return [photos[index] for index in rng.permutation(len(photos))]

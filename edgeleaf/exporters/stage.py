@@ -36,7 +36,7 @@ PRECISIONS = ("int8", "fp16", "fp32")
 
 
 def export(
-    run: str | Path | None = None,
+    run: str | Path | Run | None = None,
     *,
     target: str = "tflite",
     precision: str = "int8",
@@ -74,8 +74,8 @@ def export_candidate(trained: Trained, labels: list[str], calibration_pixels: Pi
     from edgeleaf.exporters.converter import Int8Plan, Scores
 
     with quietly():
-        scores = Scores(trained.network, trained.temperature, len(labels))
-        converter = _converter("tflite")(scores, trained.image_size)
+        scores = Scores(trained.network, trained.image_size, trained.temperature, len(labels))
+        converter = _converter("tflite")(scores)
         plan = Int8Plan(full_ranges(converter.activations, calibration_pixels))
         converter.write(path, _card(trained, labels, "int8"), plan)
 
@@ -136,12 +136,12 @@ def _write_checked(
 ) -> dict[str, Any]:
     """Leave a file that passed the gate at `path`, and return its record."""
     from edgeleaf.exporters.gate import contract_faults, slow_spots
-    from edgeleaf.exporters.recovery import attempts
+    from edgeleaf.exporters.recovery import Attempts
 
     note(f"Exporting {path.name} in {card.precision}, and checking it on validation photos.")
     converter = _converter(target)
     history = []
-    for attempt in attempts(subject, converter, path, card):
+    for attempt in Attempts(subject, converter, path, card):
         holds = attempt.verdict.holds(max_drop)
         note(f"  {'Passed' if holds else 'Failed'} with {attempt.method}: {attempt.verdict}")
         history.append({"method": attempt.method, "passed": holds, **asdict(attempt.verdict)})

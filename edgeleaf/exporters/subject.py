@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from edgeleaf.data.dataset import Dataset
+from edgeleaf.errors import EdgeleafError
 from edgeleaf.exporters.converter import Converter, Scores
 from edgeleaf.exporters.gate import Verdict, compare
 from edgeleaf.exporters.quiet import quietly
@@ -29,6 +30,10 @@ class Subject:
         return calibration_pixels(self.run, self.dataset, self.trained.image_size)
 
     @cached_property
+    def calibration_scores(self) -> NDArray[np.float32]:
+        return self.trained.probabilities(self.calibration)
+
+    @cached_property
     def adapted_network(self) -> nn.Module:
         from edgeleaf.compress.qat import train_for_int8
 
@@ -40,9 +45,18 @@ class Subject:
         return [(sample, self.trained.probabilities(sample.pixels)) for sample in samples]
 
     def convert(self, converter: type[Converter], network: nn.Module) -> Converter:
-        scores = Scores(network, self.trained.temperature, len(self.dataset.labels))
-        with quietly():
-            return converter(scores, self.trained.image_size)
+        scores = Scores(network, self.trained.image_size, self.trained.temperature, len(self.dataset.labels))
+        try:
+            with quietly():
+                return converter(scores)
+        except EdgeleafError:
+            raise
+        except Exception as error:  # the converters raise many unrelated types
+            reason = str(error).strip().partition("\n")[0]
+            raise EdgeleafError(
+                f"{self.trained.name} cannot be converted to this format ({reason}). Try another --target; "
+                "EDGELEAF_VERBOSE=1 shows the converter's log."
+            ) from error
 
     def judge(self, path: Path) -> Verdict:
         """Reload a file in its own runtime, and compare it with the float model."""

@@ -19,6 +19,7 @@ from edgeleaf.exporters.converter import (
     Structure,
     normalised,
     shares,
+    shifted,
 )
 from edgeleaf.exporters.tflite_graph import Graph, Op, Type
 from edgeleaf.exporters.tflite_metadata import metadata_buffer, with_attachments
@@ -30,7 +31,7 @@ PRECISIONS = {Type.INT8: "int8", Type.FLOAT16: "fp16", Type.FLOAT32: "fp32"}
 
 
 class TFLiteConverter(Converter):
-    def __init__(self, scores: Scores, image_size: int) -> None:
+    def __init__(self, scores: Scores) -> None:
         try:
             import litert_torch
         except ModuleNotFoundError as missing:
@@ -38,7 +39,7 @@ class TFLiteConverter(Converter):
                 f"The TFLite converter is not installed ({missing}). It runs on Linux, macOS and WSL; "
                 "--target onnx and --target openvino work everywhere."
             ) from None
-        example = torch.zeros(1, image_size, image_size, 3)
+        example = torch.zeros(1, scores.image_size, scores.image_size, 3)
         graph = Graph(litert_torch.convert(scores, (example,)).model_content())
         for number, tensor in enumerate(graph.main.tensors):
             tensor.name = f"t{number}"  # short, unique, and safe in the quantizer's regular expressions
@@ -47,6 +48,7 @@ class TFLiteConverter(Converter):
 
         *attention, softmax = graph.operators(Op.SOFTMAX)
         body = graph.main.operators[: graph.main.operators.index(softmax)]
+        self._offset = body[-1].inputs[-1]  # as a rule, fused into the last layer's bias
         # No fixed range suits a transformer's activations: LiteRT then finds one per token as it runs.
         self._dynamic = bool(attention)
         self.layers = {}
@@ -87,7 +89,11 @@ class TFLiteConverter(Converter):
     def _quantized(self, plan: Int8Plan | None) -> bytes:
         from ai_edge_quantizer.quantizer import AlgorithmName, Quantizer
 
-        quantizer = Quantizer(self._float)
+        graph = Graph(self._float)
+        if plan is not None and plan.logit_shift:
+            bias = graph.model.buffers[graph.main.tensors[self._offset].buffer]
+            bias.data = shifted(bias.data.view(np.float32), plan.logit_shift).view(np.uint8)
+        quantizer = Quantizer(graph.pack())
         ranges = {}
         if plan is None:
             quantizer.add_weight_only_config(".*", "*", 16, algorithm_key=AlgorithmName.FLOAT_CASTING)
