@@ -18,7 +18,8 @@ trap 'rm -rf "$work"' EXIT
 
 # Runs a program with the unpacked shared libraries. Java takes its file names' encoding from the locale.
 tool() {
-  LC_ALL=C.UTF-8 LD_LIBRARY_PATH=$libraries:$libraries/android:$tools/usr/lib:$tools/usr/lib/p7zip "$@"
+  local folders=$libraries:$libraries/android:$tools/lib/${libraries##*/}:$tools/usr/lib:$tools/usr/lib/p7zip
+  LC_ALL=C.UTF-8 LD_LIBRARY_PATH=$folders "$@"
 }
 
 # compile OUTPUT_FOLDER JAVAC_OPTION... -- SOURCE_FOLDER...
