@@ -29,7 +29,7 @@ def command(
     label_map: Annotated[
         Path | None, typer.Option(help="A CSV (from, to) or JSON file that renames, joins or drops classes.")
     ] = None,
-    folds: Annotated[int, typer.Option(help="The number of folds to check the classes against.")] = 5,
+    folds: Annotated[int, typer.Option(help="The number of folds to check the classes against.")] = 3,
     seed: Annotated[int, typer.Option(help="The seed of the splits.")] = 0,
     output: Annotated[Format, typer.Option("--format", help="json lists every file.")] = Format.table,
 ) -> None:
@@ -64,9 +64,7 @@ def _print_findings(audit: "Audit") -> None:
             ["file", "reason"], [(printable(str(path)), printable(why)) for path, why in shown], title
         )
     print(f"Unlabelled photos: {audit.unlabeled:,}")
-    if audit.border:
-        print(
-            f"From the border pixels alone: {audit.border['accuracy']:.1%} (chance: {audit.border['chance']:.1%})"
-        )
+    if border := audit.border:
+        print(f"From the border pixels alone: {border['accuracy']:.1%} (chance: {border['chance']:.1%})")
     for finding in audit.notes():
         print(f"- {finding}")

@@ -92,7 +92,7 @@ class Audit:
         if self.conflicts:
             names = _first(str(copies[0][0]) for copies in self.conflicts)
             notes.append(
-                f"Left {_some(len(self.conflicts), 'photo')} with two labels out of training: {names}."
+                f"Kept {_some(len(self.conflicts), 'photo')} with two labels out of training: {names}."
             )
         if self.found_groups:
             photos = sum(map(len, self.found_groups))
@@ -107,8 +107,8 @@ class Audit:
             )
         if self.seen_leaves:
             notes.append(
-                f"A training photo seems to show the same leaf as {_some(len(self.seen_leaves), 'photo')} in the "
-                "given val and test splits, which flatters scores on them. They are kept as given."
+                f"{_some(len(self.seen_leaves), 'photo')} in the given val and test splits may show a leaf "
+                "that is in training too, which would flatter scores. The splits are kept as given."
             )
         if self.small_classes:
             names = _first(map(repr, self.small_classes))

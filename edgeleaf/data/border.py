@@ -11,8 +11,8 @@ MAX_PHOTOS = 3000  # on each side; more barely move the score
 def border_score(
     train: Pixels, train_classes: NDArray[np.int64], val: Pixels, val_classes: NDArray[np.int64]
 ) -> dict[str, float] | None:
-    """Balanced accuracy on validation of a forest that sees only the thumbnails' corners and edge midpoints."""
-    from sklearn.ensemble import ExtraTreesClassifier
+    """Balanced validation accuracy of a forest that sees only the corners and the middles of the edges."""
+    from sklearn.ensemble import ExtraTreesClassifier  # slow to import
 
     present = np.unique(val_classes)
     if len(present) < 2 or len(val) < 20 or not len(train):  # fewer photos give only noise

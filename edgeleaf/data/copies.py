@@ -12,9 +12,10 @@ from edgeleaf.data.scan import GREY_SIZE, Scan
 SUSPECTS = 12  # for each photo; a larger set of copies is joined through its members
 SIGNATURE_DISTANCE = 0.25
 # A copy is dropped from training, so it must agree everywhere. Levels are out of 255.
-COLOUR_DIFFERENCE = 4.0  # mean, between the colour thumbnails
-LOCAL_DIFFERENCE = 24  # at any one pixel of either thumbnail: one more lesion makes another photo
-DETAIL_CORRELATION = 0.85
+LOCAL_DIFFERENCE = 20  # at any one pixel of either thumbnail: one more lesion makes another photo
+# The mean difference in colour that is allowed once the fine detail correlates this well.
+RESAVED = (5.0, 0.85)
+RETONED = (10.0, 0.98)  # another colour profile, or a slight edit
 
 _FREQUENCIES = np.arange(8)
 _COSINES = np.cos(np.pi * np.outer(_FREQUENCIES, np.arange(GREY_SIZE) + 0.5) / GREY_SIZE).astype(np.float32)
@@ -42,7 +43,7 @@ def find_copies(scan: Scan) -> list[list[int]]:
 
 
 def _signatures(grey: NDArray[np.uint8]) -> Vectors:
-    """Sizes of the low cosine frequencies. Mirroring changes only their signs, and a quarter turn swaps axes."""
+    """Sizes of the low cosine frequencies: mirroring changes only their signs, and turning swaps axes."""
     sizes = np.abs(_COSINES @ grey.astype(np.float32) @ _COSINES.T) * np.add.outer(_FREQUENCIES, _FREQUENCIES)
     swapped = sizes.transpose(0, 2, 1)
     ordered = np.triu(np.maximum(sizes, swapped)) + np.tril(np.minimum(sizes, swapped), -1)
@@ -58,17 +59,21 @@ def _are_copies(ones: NDArray[np.void], others: NDArray[np.void]) -> NDArray[np.
     confirmed = np.zeros(len(ones), bool)
     colours = ones["colour"].astype(np.int16)
     for turn in range(8):
-        difference = np.abs(colours - _turned(others["colour"], turn))
-        is_close = difference.mean(axis=(1, 2, 3)) <= COLOUR_DIFFERENCE
-        for pair in np.flatnonzero(is_close & ~confirmed):
-            other = np.ascontiguousarray(_turned(others["grey"][pair : pair + 1], turn)[0])
-            is_even = difference[pair].max() <= LOCAL_DIFFERENCE
-            confirmed[pair] = is_even and _share_detail(ones["grey"][pair], other)
+        grey, colour = _turned(others["grey"], turn), _turned(others["colour"], turn)
+        difference = np.abs(colours - colour).mean(axis=(1, 2, 3))
+        for pair in np.flatnonzero((difference <= RETONED[0]) & ~confirmed):
+            if _agree(ones["grey"][pair], grey[pair]) and _agree(ones["colour"][pair], colour[pair]):
+                needed = RESAVED[1] if difference[pair] <= RESAVED[0] else RETONED[1]
+                confirmed[pair] = _detail(ones["grey"][pair]) @ _detail(grey[pair]) >= needed
     return confirmed
 
 
-def _share_detail(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> bool:
-    if cv2.absdiff(one, other).max() > LOCAL_DIFFERENCE:
-        return False
-    first, second = (unit_rows(cv2.Laplacian(grey, cv2.CV_32F, ksize=3).ravel()) for grey in (one, other))
-    return bool(first @ second >= DETAIL_CORRELATION)
+def _agree(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> bool:
+    """Whether no pixel differs, but for what resizing does to an edge that both photos have."""
+    around = np.ones((3, 3), np.uint8)
+    edges = np.minimum(*(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, around) for image in (one, other)))
+    return bool((cv2.absdiff(one, other) <= LOCAL_DIFFERENCE + edges // 2).all())
+
+
+def _detail(grey: NDArray[np.uint8]) -> Vectors:
+    return unit_rows(cv2.Laplacian(grey, cv2.CV_32F, ksize=3).ravel())

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from edgeleaf.console import note
 from edgeleaf.data.assign import assign, drop_copies
 from edgeleaf.data.audit import Audit
@@ -35,6 +37,7 @@ def load_dataset(
     return dataset, audit
 
 
+@threadpool_limits.wrap(limits=1)  # photos are already shared out among the cores
 def examine(listing: Listing, *, folds: int, seed: int) -> tuple[Dataset, Audit]:
     """The work of `load_dataset`. Too few photos for the splits are a finding here, not an error."""
     entries = listing.entries
@@ -81,8 +84,8 @@ def find_unlabeled(folders: Sequence[Path], dataset: Dataset) -> list[Photo]:
     for photo, digest in zip(held_out, scan.digests, strict=False):
         if digest != photo.digest:
             raise UsageError(
-                f"The {photo.split} photo {photo.path} is gone or has changed, so its copies cannot be kept out "
-                "of the unlabelled photos. Put it back, or run `edgeleaf train` on the data as it is now."
+                f"The {photo.split} photo {photo.path} is gone or has changed, so its copies cannot be "
+                "kept from the unlabelled photos. Put it back, or run `edgeleaf train` on the data again."
             )
     barred = set(range(len(held_out)))
     barred.update(number for copies in find_copies(scan) if copies[0] < len(held_out) for number in copies)
@@ -115,7 +118,7 @@ def _without_untrained_classes(
     known = {None, *labels}
     if lost := sorted({entry.label for entry in entries if entry.label} - known):
         audit.remarks.append(
-            f"Left out of training and of every score, having no usable training photo: {', '.join(map(repr, lost))}. "
+            f"No usable training photo, so left out of every score too: {', '.join(map(repr, lost))}. "
             "If that is another name for a class, join the two with --label-map."
         )
     reason = "its class has no training photo"

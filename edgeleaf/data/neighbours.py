@@ -10,6 +10,8 @@ Vectors = NDArray[np.float32]
 Pairs = NDArray[np.int64]  # (pairs, 2)
 
 _KD_FOREST = {"algorithm": 1, "trees": 4}
+_EXHAUSTIVE = {"algorithm": 0}
+_FOREST_FROM = 2000  # vectors; among a few, the forest saves nothing and can run out of branches
 _QUERIES_AT_ONCE = 512
 
 
@@ -20,7 +22,7 @@ def unit_rows(vectors: np.ndarray) -> Vectors:
 def nearest(queries: Vectors, known: Vectors, count: int, *, checks: int, within: float = np.inf) -> Pairs:
     """Pairs of a query and each of its `count` nearest known vectors, after looking at `checks` of them."""
     cv2.setRNGSeed(1)  # the trees are random, and the splits must not be
-    index = cv2.flann.Index(known, _KD_FOREST)
+    index = cv2.flann.Index(known, _KD_FOREST if len(known) >= _FOREST_FROM else _EXHAUSTIVE)
 
     def search(start: int) -> Pairs:
         part = queries[start : start + _QUERIES_AT_ONCE]

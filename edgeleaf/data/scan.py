@@ -14,6 +14,8 @@ from edgeleaf.data.spots import FRAME, SPOT_TRAITS, describe_spots
 from edgeleaf.errors import UnreadablePhoto
 from edgeleaf.imaging.resize import preprocess, resize_area
 
+BATCH = 32
+PROCESSES_FROM = 1500  # photos
 GREY_SIZE = 64
 COLOUR_SIZE = 16
 THUMBNAILS = np.dtype(
@@ -39,22 +41,36 @@ class Scan:
 
 def scan_photos(paths: Sequence[Path], with_spots: Sequence[bool] | None = None) -> Scan:
     """Decode every file to its end, so that a truncated one is found now and not during training."""
-    scan = Scan(
-        paths, [""] * len(paths), np.zeros(len(paths), THUMBNAILS), np.zeros(len(paths), SPOT_TRAITS), []
-    )
+    tasks = list(zip(map(str, paths), with_spots or [False] * len(paths), strict=True))
+    batches = [tasks[start : start + BATCH] for start in range(0, len(tasks), BATCH)]
+    scan = _blank_scan(paths)
+    done = 0
+    for part in map_on_all_cores(_read, batches, "Reading photos", in_processes=len(paths) >= PROCESSES_FROM):
+        rows = slice(done, done + len(part.paths))
+        scan.digests[rows], scan.thumbnails[rows] = part.digests, part.thumbnails
+        if with_spots and any(with_spots[rows]):  # rows that are never written take no memory
+            scan.spots[rows] = part.spots
+        scan.unreadable += part.unreadable
+        done = rows.stop
+    return scan
 
-    def read(number: int) -> str | None:
+
+def _blank_scan(paths: Sequence[Path]) -> Scan:
+    count = len(paths)
+    return Scan(paths, [""] * count, np.zeros(count, THUMBNAILS), np.zeros(count, SPOT_TRAITS), [])
+
+
+def _read(tasks: list[tuple[str, bool]]) -> Scan:
+    scan = _blank_scan([Path(name) for name, _ in tasks])
+    for number, (path, (_, with_spots)) in enumerate(zip(scan.paths, tasks, strict=True)):
         try:
-            pixels = preprocess(paths[number], FRAME)
-            scan.digests[number] = digest_of(paths[number])
+            pixels = preprocess(path, FRAME)
+            scan.digests[number] = digest_of(path)
         except UnreadablePhoto as error:
-            return str(error)
+            scan.unreadable.append((path, str(error)))
+            continue
         grey = resize_area(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), GREY_SIZE, GREY_SIZE)
         scan.thumbnails[number] = grey, resize_area(pixels, COLOUR_SIZE, COLOUR_SIZE)
-        if with_spots and with_spots[number]:
+        if with_spots:
             scan.spots[number] = describe_spots(pixels)
-        return None
-
-    problems = map_on_all_cores(read, range(len(paths)), "Reading photos")
-    scan.unreadable = [(path, problem) for path, problem in zip(paths, problems, strict=True) if problem]
     return scan

@@ -9,10 +9,12 @@ from scipy.cluster.hierarchy import DisjointSet
 from edgeleaf.data.links import Link
 from edgeleaf.data.neighbours import Pairs, Vectors, distinct_pairs, nearest, unit_rows
 from edgeleaf.data.parallel import map_in_batches
-from edgeleaf.data.spots import FRAME, count_shared_spots
+from edgeleaf.data.spots import FRAME, SPOT_TRAITS, count_shared_spots
 
 CANDIDATES = 10  # look-alikes of each photo whose spots are compared with its own
 SHARED_SPOTS = 14  # enough to call two photos one leaf
+TIMES_CHANCE = 2.25
+CHANCE_PAIRS = 256
 USUAL_GROUP = 8  # a group grows past this on strong evidence only, so that chance links cannot chain
 STRONG_SHARED_SPOTS = 26
 DIMENSIONS = 64
@@ -44,7 +46,11 @@ def find_repeats(
     looks = _looks(without_backdrop, len(rows), fit_on=min(len(photos), FIT_PHOTOS))
     pairs = distinct_pairs(nearest(looks, looks[: len(photos)], CANDIDATES + 1, checks=256))
     shared = map_in_batches(count, pairs, "Finding repeated shots")
-    order = np.argsort(-shared, kind="stable")[: np.count_nonzero(shared >= SHARED_SPOTS)]
+    # Smooth leaves of one shape share spots along their outlines, so such a class needs more of them.
+    strangers = np.random.default_rng(0).integers(len(photos), size=(min(CHANCE_PAIRS, 4 * len(photos)), 2))
+    by_chance = np.percentile(count(strangers), 75)
+    needed = np.clip(TIMES_CHANCE * by_chance, SHARED_SPOTS, STRONG_SHARED_SPOTS)
+    order = np.argsort(-shared, kind="stable")[: np.count_nonzero(shared >= needed)]
 
     groups = DisjointSet(photos)
     largest = max(USUAL_GROUP, len(photos) // 5)  # leaves room to split the class
@@ -81,7 +87,7 @@ def _looks(traits_of: Callable[[np.ndarray], NDArray[np.void]], photos: int, fit
         root = (axes * np.sqrt(np.abs(sizes))[:, None]) @ axes.transpose(0, 2, 1)
         return np.hstack([traits["palette"], root[(slice(None), *np.triu_indices(root.shape[1]))]])
 
-    colours = traits_of(np.arange(1))["palette"].shape[1]
+    (colours,) = SPOT_TRAITS["palette"].shape
     sample = map_in_batches(describe, np.arange(fit_on), "Describing photos")
     by_colour, by_texture = _reducer(sample[:, :colours], 0.15), _reducer(sample[:, colours:], 0.35)
 
@@ -96,7 +102,7 @@ def _looks(traits_of: Callable[[np.ndarray], NDArray[np.void]], photos: int, fit
 
 def _reducer(sample: np.ndarray, whitening: float) -> Callable[[np.ndarray], Vectors]:
     """Principal components, partly whitened so that what all leaves share counts for less."""
-    from sklearn.utils.extmath import randomized_svd
+    from sklearn.utils.extmath import randomized_svd  # slow to import
 
     mean = sample.mean(axis=0)
     _, sizes, axes = randomized_svd(sample - mean, DIMENSIONS, n_iter=2, random_state=0)

@@ -8,7 +8,7 @@ from edgeleaf.data.sources import list_sources
 from edgeleaf.errors import UsageError
 
 
-def inspect(*data: str | Path, label_map: str | Path | None = None, folds: int = 5, seed: int = 0) -> Audit:
+def inspect(*data: str | Path, label_map: str | Path | None = None, folds: int = 3, seed: int = 0) -> Audit:
     """What is in the data and what is wrong with it, as a run with these folds and seed would find it."""
     if folds < 2:
         raise UsageError(f"Cross-validation needs at least 2 folds, not {folds}.")
