@@ -69,9 +69,9 @@ class ExportedFile(Candidate):
         return open_backend(self.path, threads).run
 
     def start_up(self) -> dict[str, float | None]:
-        # -P keeps a folder named edgeleaf or onnx in the working directory from being imported.
-        command = [sys.executable, "-P", "-m", "edgeleaf.measure.cold_start", self.path]
-        finished = subprocess.run(command, capture_output=True, check=False)
+        command = [sys.executable, "-m", "edgeleaf.measure.cold_start", str(self.path.absolute())]
+        # Started beside this package, it imports this edgeleaf and nothing from the user's folder.
+        finished = subprocess.run(command, capture_output=True, check=False, cwd=Path(__file__).parents[2])
         if finished.returncode:
             reason = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise EdgeleafError(

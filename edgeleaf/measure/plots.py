@@ -29,7 +29,7 @@ def accuracy_against_latency(models: list[dict[str, Any]]) -> str:
     axes.set_xscale("log")
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.5, high * 1.5)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high / low > 20 else (1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if high / low > 100 else (1, 2, 5)))
     return _svg(axes)
 
 

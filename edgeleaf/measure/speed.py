@@ -38,7 +38,7 @@ def measure_speed(candidates: list[Candidate], photo: Path | None) -> dict[str, 
             }
             advance(1)
         for threads in counts:
-            timed = [candidate for candidate in candidates if threads == 1 or candidate.device == "cpu"]
+            timed = [each for each in candidates if threads == 1 or _is_worth_threads(each)]
             calls = {each.name: partial(each.bare_call(threads), _input(each, photo)) for each in timed}
             for name, latency in _time(calls).items():
                 figures[name]["latency_by_threads"][str(threads)] = latency
@@ -55,6 +55,11 @@ def measure_speed(candidates: list[Candidate], photo: Path | None) -> dict[str, 
             latency["mean"] for latency in own["latency_by_threads"].values()
         )
     return figures
+
+
+def _is_worth_threads(candidate: Candidate) -> bool:
+    """Teachers do not ship, and on a busy machine PyTorch's threads make each of their calls take seconds."""
+    return candidate.device == "cpu" and candidate.kind in ("file", "student")
 
 
 def _time(calls: dict[str, Any]) -> dict[str, dict[str, float]]:
