@@ -62,9 +62,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         leaves = [open_photo(path) for path in find_photos(write_leaves(Path(folder), per_class=16))]
     calibration = np.stack([preprocess(leaf, CARD.input_size) for leaf in leaves])
-    scores = Scores(untrained_network(calibration), temperature=1.0, classes=len(CARD.labels))
+    scores = Scores(
+        untrained_network(calibration), CARD.input_size, temperature=1.0, classes=len(CARD.labels)
+    )
     for name, kind in CONVERTERS.items():
-        converter = kind(scores, CARD.input_size)
+        converter = kind(scores)
         converter.write(HERE / name, CARD, Int8Plan(full_ranges(converter.activations, calibration)))
 
     pairs = []

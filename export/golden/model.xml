@@ -66,7 +66,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="5" name="Constant_2673" type="Const" version="opset1">
+		<layer id="5" name="Constant_2681" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="4" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -77,7 +77,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="6" name="Constant_2674" type="Const" version="opset1">
+		<layer id="6" name="Constant_2682" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="8" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -88,7 +88,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="7" name="Constant_2675" type="Const" version="opset1">
+		<layer id="7" name="Constant_2683" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="12" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -99,7 +99,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="8" name="Constant_2676" type="Const" version="opset1">
+		<layer id="8" name="Constant_2684" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="16" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -110,7 +110,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="9" name="FakeQuantize_2194" type="FakeQuantize" version="opset1">
+		<layer id="9" name="FakeQuantize_2196" type="FakeQuantize" version="opset1">
 			<data levels="256" auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -370,7 +370,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="24" name="Constant_2677" type="Const" version="opset1">
+		<layer id="24" name="Constant_2685" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="568" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -381,7 +381,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="25" name="Constant_2678" type="Const" version="opset1">
+		<layer id="25" name="Constant_2686" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="572" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -392,7 +392,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="26" name="Constant_2679" type="Const" version="opset1">
+		<layer id="26" name="Constant_2687" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="568" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -403,7 +403,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="27" name="Constant_2680" type="Const" version="opset1">
+		<layer id="27" name="Constant_2688" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="572" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -645,7 +645,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="41" name="Constant_2681" type="Const" version="opset1">
+		<layer id="41" name="Constant_2689" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="568" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -656,7 +656,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="42" name="Constant_2682" type="Const" version="opset1">
+		<layer id="42" name="Constant_2690" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="928" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -667,7 +667,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="43" name="Constant_2683" type="Const" version="opset1">
+		<layer id="43" name="Constant_2691" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="568" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -678,7 +678,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="44" name="Constant_2684" type="Const" version="opset1">
+		<layer id="44" name="Constant_2692" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="928" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -920,7 +920,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="58" name="Constant_2685" type="Const" version="opset1">
+		<layer id="58" name="Constant_2693" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="2168" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -931,7 +931,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="59" name="Constant_2686" type="Const" version="opset1">
+		<layer id="59" name="Constant_2694" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="2172" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -942,7 +942,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="60" name="Constant_2687" type="Const" version="opset1">
+		<layer id="60" name="Constant_2695" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="2168" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -953,7 +953,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="61" name="Constant_2688" type="Const" version="opset1">
+		<layer id="61" name="Constant_2696" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="2172" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -1035,7 +1035,35 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="65" name="t57" type="SoftMax" version="opset8">
+		<layer id="65" name="Constant_2697" type="Const" version="opset1">
+			<data element_type="f32" shape="1, 4" offset="2192" size="16" />
+			<output>
+				<port id="0" precision="FP32">
+					<dim>1</dim>
+					<dim>4</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="66" name="t58" type="Add" version="opset1">
+			<data auto_broadcast="numpy" />
+			<input>
+				<port id="0" precision="FP32">
+					<dim>-1</dim>
+					<dim>4</dim>
+				</port>
+				<port id="1" precision="FP32">
+					<dim>1</dim>
+					<dim>4</dim>
+				</port>
+			</input>
+			<output>
+				<port id="2" precision="FP32" names="t58">
+					<dim>-1</dim>
+					<dim>4</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="67" name="t59" type="SoftMax" version="opset8">
 			<data axis="1" />
 			<input>
 				<port id="0" precision="FP32">
@@ -1044,45 +1072,45 @@
 				</port>
 			</input>
 			<output>
-				<port id="1" precision="FP32" names="t57">
+				<port id="1" precision="FP32" names="t59">
 					<dim>-1</dim>
 					<dim>4</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="66" name="t8" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="2192" size="8" />
+		<layer id="68" name="t8" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="2208" size="8" />
 			<output>
 				<port id="0" precision="I64" names="t8">
 					<dim>1</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="67" name="t9" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="2200" size="8" />
+		<layer id="69" name="t9" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="2216" size="8" />
 			<output>
 				<port id="0" precision="I64" names="t9">
 					<dim>1</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="68" name="t10" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="2208" size="8" />
+		<layer id="70" name="t10" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="2224" size="8" />
 			<output>
 				<port id="0" precision="I64" names="t10">
 					<dim>1</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="69" name="t7" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="2208" size="8" />
+		<layer id="71" name="t7" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="2224" size="8" />
 			<output>
 				<port id="0" precision="I64" names="t7">
 					<dim>1</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="70" name="scores" type="Slice" version="opset8">
+		<layer id="72" name="scores" type="Slice" version="opset8">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -1108,7 +1136,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="71" name="scores/sink_port_0" type="Result" version="opset1" output_names="scores">
+		<layer id="73" name="scores/sink_port_0" type="Result" version="opset1" output_names="scores">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -1182,13 +1210,15 @@
 		<edge from-layer="61" from-port="0" to-layer="62" to-port="4" />
 		<edge from-layer="62" from-port="5" to-layer="64" to-port="0" />
 		<edge from-layer="63" from-port="0" to-layer="64" to-port="1" />
-		<edge from-layer="64" from-port="2" to-layer="65" to-port="0" />
-		<edge from-layer="65" from-port="1" to-layer="70" to-port="0" />
-		<edge from-layer="66" from-port="0" to-layer="70" to-port="1" />
-		<edge from-layer="67" from-port="0" to-layer="70" to-port="2" />
-		<edge from-layer="68" from-port="0" to-layer="70" to-port="3" />
-		<edge from-layer="69" from-port="0" to-layer="70" to-port="4" />
-		<edge from-layer="70" from-port="5" to-layer="71" to-port="0" />
+		<edge from-layer="64" from-port="2" to-layer="66" to-port="0" />
+		<edge from-layer="65" from-port="0" to-layer="66" to-port="1" />
+		<edge from-layer="66" from-port="2" to-layer="67" to-port="0" />
+		<edge from-layer="67" from-port="1" to-layer="72" to-port="0" />
+		<edge from-layer="68" from-port="0" to-layer="72" to-port="1" />
+		<edge from-layer="69" from-port="0" to-layer="72" to-port="2" />
+		<edge from-layer="70" from-port="0" to-layer="72" to-port="3" />
+		<edge from-layer="71" from-port="0" to-layer="72" to-port="4" />
+		<edge from-layer="72" from-port="5" to-layer="73" to-port="0" />
 	</edges>
 	<rt_info>
 		<info name="OpenVINO Runtime" value="2026.5.1-23908-ab249a03430-releases/2026/5.1" />

@@ -2,6 +2,8 @@
 
 import json
 import os
+import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -69,3 +71,11 @@ def test_an_example_gives_the_golden_answer_without_edgeleaf(model, pair, tmp_pa
     assert label == EXPECTED["labels"][np.argmax(scores)]
     assert float(score) == pytest.approx(max(scores), abs=FROM_PHOTO)
     assert not list(tmp_path.iterdir())
+
+
+def test_todays_exporters_write_golden_files_whose_formats_agree(tmp_path):
+    runpy.run_path(str(shutil.copy(GOLDEN / "make.py", tmp_path)), run_name="__main__")
+    written = {path.name for path in tmp_path.iterdir()}
+    assert written == {path.name for path in GOLDEN.iterdir() if path.is_file()}
+    for pair in json.loads((tmp_path / "expected.json").read_text())["pairs"]:
+        assert np.ptp(list(pair["scores"].values()), axis=0).max() < FROM_PHOTO
