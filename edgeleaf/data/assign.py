@@ -17,7 +17,7 @@ def drop_copies(
     """The photos to leave out, given the sets of copies. A test split that the user gave loses none."""
     dropped: dict[int, str] = {}
     for copies in copy_sets:
-        copies = sorted(copies, key=lambda number: (digests[number], entries[number].path))
+        copies = sorted(copies, key=lambda n: (entries[n].source, digests[n], entries[n].path))
         paths = [entries[number].path for number in copies]
         is_exact = len({digests[number] for number in copies}) == 1
         (audit.duplicates if is_exact else audit.near_duplicates).append(paths)
@@ -80,10 +80,13 @@ def assign(
 def _open_choices(entries: Sequence[Entry], groups: Sequence[str]) -> dict[tuple[Split, ...], list[int]]:
     """The photos whose split is not settled, by the splits that they may go to."""
     given = {(entry.source, entry.split) for entry in entries if entry.split in HELD_OUT}
+    given_anywhere = {split for _, split in given}
     closed: dict[str, set[Split]] = defaultdict(set)
     held: dict[str, Split] = {}
     for entry, group in zip(entries, groups, strict=True):
-        if entry.label:
+        if entry.split == "train":  # as in train.csv beside test.csv
+            closed[group].update(given_anywhere)
+        elif entry.label:
             closed[group].update(split for split in HELD_OUT if (entry.source, split) in given)
         if entry.split in HELD_OUT and held.get(group) != "test":
             held[group] = entry.split

@@ -77,10 +77,8 @@ class Audit:
 
     def _content_notes(self) -> list[str]:
         notes = []
-        for names in self.spellings:
-            notes.append(
-                f"Read {_first(map(repr, names))} as one class: they differ only by case or spacing."
-            )
+        for spellings in self.spellings:
+            notes.append(f"Read {_first(map(repr, spellings))} as one class: only case or spacing differ.")
         if self.duplicates or self.near_duplicates:
             notes.append(
                 f"Found {_some(len(self.duplicates), 'set')} of identical files and "

@@ -60,6 +60,7 @@ def read_folders(root: Folder) -> Listing:
         elif has_train_folder:
             reason = "beside the split folders, not in one of them"
             listing.skipped += [(photo, reason) for photo in child.all_photos()]
+            listing.remarks.append(f"Left out {child.path}: its name is not train, val, test or unlabeled.")
         else:
             _add_class(child, None, listing)
 

@@ -17,7 +17,8 @@ def needs_group(entry: Entry) -> bool:
 
 def find_groups(entries: Sequence[Entry], scan: Scan, kept: list[int], audit: Audit) -> list[list[int]]:
     """Repeated shots among the photos for which the user named no group."""
-    open_photos, held_out = defaultdict(list), defaultdict(list)
+    open_photos: dict[str | None, list[int]] = defaultdict(list)
+    held_out: dict[str | None, list[int]] = defaultdict(list)
     for number in kept:
         entry = entries[number]
         if needs_group(entry):

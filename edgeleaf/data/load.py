@@ -41,7 +41,7 @@ def load_dataset(
 def examine(listing: Listing, *, folds: int, seed: int) -> tuple[Dataset, Audit]:
     """The work of `load_dataset`. Too few photos for the splits are a finding here, not an error."""
     entries = listing.entries
-    _training_labels(entries)
+    _training_labels(entries, listing.remarks)
     scan = scan_photos([entry.path for entry in entries], with_spots=list(map(needs_group, entries)))
     audit = Audit(folds, spellings=listing.spellings, remarks=listing.remarks)
     audit.unreadable = [*(file for file in listing.skipped if file[1] == MISSING), *scan.unreadable]
@@ -50,7 +50,10 @@ def examine(listing: Listing, *, folds: int, seed: int) -> tuple[Dataset, Audit]
     copies = find_copies(scan)
     dropped = drop_copies(entries, scan.digests, copies, audit)
     kept = [number for number in scan.readable() if number not in dropped]
-    labels = _training_labels((entries[number] for number in kept), audit.skipped)
+    losses = [
+        f"Files left out: {len(audit.skipped):,}, such as {path} ({why})." for path, why in audit.skipped[-1:]
+    ]
+    labels = _training_labels((entries[number] for number in kept), losses)
     kept = _without_untrained_classes(entries, kept, labels, audit)
     given = {entries[number].split for number in kept}
     names = {language: names for language, names in listing.display_names.items() if names}
@@ -98,18 +101,16 @@ def find_unlabeled(folders: Sequence[Path], dataset: Dataset) -> list[Photo]:
     return [Photo(path, None, "unlabeled", -1, digest[:12], digest) for digest, path in found.items()]
 
 
-def _training_labels(entries: Iterable[Entry], skipped: Sequence[tuple[Path, str]] = ()) -> list[str]:
+def _training_labels(entries: Iterable[Entry], possible_causes: list[str]) -> list[str]:
     labels = sorted({entry.label for entry in entries if entry.label and entry.split not in HELD_OUT})
     if len(labels) > 1:
         return labels
     found = f"only one class, {labels[0]!r}," if labels else "no labelled photos"
-    cause = (
-        f" after leaving out {len(skipped):,}, such as {skipped[-1][0]} ({skipped[-1][1]})" if skipped else ""
+    problem = (
+        f"The data has {found} to train on. A classifier needs at least two classes: put each one's photos "
+        "into a folder of its own, or name a CSV table with image and label columns."
     )
-    raise UsageError(
-        f"The data has {found} to train on{cause}. A classifier needs at least two classes: "
-        "put each one's photos into a folder of its own, or name a CSV table with image and label columns."
-    )
+    raise UsageError(" ".join([problem, *possible_causes]))
 
 
 def _without_untrained_classes(

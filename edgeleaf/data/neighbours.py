@@ -1,5 +1,7 @@
 """Nearest neighbours without comparing all pairs."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +11,8 @@ from edgeleaf.data.parallel import map_on_all_cores
 Vectors = NDArray[np.float32]
 Pairs = NDArray[np.int64]  # (pairs, 2)
 
-_KD_FOREST = {"algorithm": 1, "trees": 4}
-_EXHAUSTIVE = {"algorithm": 0}
+_KD_FOREST: dict[str, Any] = {"algorithm": 1, "trees": 4}
+_EXHAUSTIVE: dict[str, Any] = {"algorithm": 0}
 _FOREST_FROM = 2000  # vectors; among a few, the forest saves nothing and can run out of branches
 _QUERIES_AT_ONCE = 512
 

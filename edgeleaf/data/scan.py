@@ -69,7 +69,7 @@ def _read(tasks: list[tuple[str, bool]]) -> Scan:
         except UnreadablePhoto as error:
             scan.unreadable.append((path, str(error)))
             continue
-        grey = resize_area(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), GREY_SIZE, GREY_SIZE)
+        grey = resize_area(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), GREY_SIZE, GREY_SIZE)
         scan.thumbnails[number] = grey, resize_area(pixels, COLOUR_SIZE, COLOUR_SIZE)
         if with_spots:
             scan.spots[number] = describe_spots(pixels)

@@ -105,6 +105,8 @@ def _reducer(sample: np.ndarray, whitening: float) -> Callable[[np.ndarray], Vec
     from sklearn.utils.extmath import randomized_svd  # slow to import
 
     mean = sample.mean(axis=0)
-    _, sizes, axes = randomized_svd(sample - mean, DIMENSIONS, n_iter=2, random_state=0)
+    # Whitening nearly as many components as there are photos would put them all equally far apart.
+    components = min(DIMENSIONS, 1 + len(sample) // 3)
+    _, sizes, axes = randomized_svd(sample - mean, components, n_iter=2, random_state=0)
     projection = axes.T / (sizes + 1) ** (2 * whitening)
     return lambda vectors: unit_rows((vectors - mean) @ projection)

@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
+from edgeleaf.data.dataset import Split
 from edgeleaf.data.folders import Folder, read_folders
 from edgeleaf.data.labels import CASSAVA_NAMES_FILE, LabelMap, read_display_names, read_names, spellings
 from edgeleaf.data.listing import Entry, Listing, plain_name, printable, split_named
@@ -32,7 +32,9 @@ def list_sources(sources: Sequence[Path], label_map: Path | None = None) -> List
     renamer = LabelMap(label_map)
     merged = Listing()
     for number, source in enumerate(dict.fromkeys(map(_absolute, sources))):
-        _merge(merged, number, source, renamer)
+        # Among several sources, a folder named `test` is the test split, as it would be inside one.
+        split = split_named(source.name) if len(sources) > 1 else None
+        _merge(merged, number, source, split, renamer)
     if renamer.unused:
         merged.remarks.append(
             f"The label map names classes that are not in the data: {sorted(renamer.unused)}."
@@ -58,7 +60,7 @@ def _absolute(source: Path) -> Path:
     return source.resolve() if source.is_dir() else source.parent.resolve() / source.name
 
 
-def _merge(merged: Listing, number: int, source: Path, renamer: LabelMap) -> None:
+def _merge(merged: Listing, number: int, source: Path, split: Split | None, renamer: LabelMap) -> None:
     listing, homes = _read_source(source)
     full_names: dict[str, str] = {}
     for home in homes:
@@ -70,10 +72,11 @@ def _merge(merged: Listing, number: int, source: Path, renamer: LabelMap) -> Non
     }
 
     for entry in listing.entries:
-        if entry.label is None or entry.split == "unlabeled":
+        if entry.label is None or (entry.split or split) == "unlabeled":
             merged.entries.append(Entry(entry.path, None, "unlabeled", entry.group, number))
         elif renamed[entry.label]:
-            merged.entries.append(Entry(entry.path, renamed[entry.label], entry.split, entry.group, number))
+            label = renamed[entry.label]
+            merged.entries.append(Entry(entry.path, label, entry.split or split, entry.group, number))
         else:
             merged.skipped.append((entry.path, "the label map leaves its class out"))
     merged.skipped += listing.skipped
@@ -138,7 +141,7 @@ def _read_folder(folder: Path) -> tuple[Listing, list[Path]]:
     has_classes = len({entry.label for entry in by_folder.entries} - {None}) > 1
     for home in homes:
         try:
-            by_table = _read_tables(home)
+            by_table = _read_tables(home, [] if has_classes else by_folder.remarks)
         except UsageError as error:
             if not has_classes:
                 raise
@@ -150,14 +153,19 @@ def _read_folder(folder: Path) -> tuple[Listing, list[Path]]:
     return by_folder, homes
 
 
-def _read_tables(folder: Path) -> Listing | None:
-    """What the label tables in `folder` say: one table, or one for each split."""
+def _read_tables(folder: Path, refusals: list[str]) -> Listing | None:
+    """What the label tables in `folder` say: one table, or one for each split.
+
+    Why another table is not one of labels is added to `refusals`.
+    """
     sheets: list[Sheet] = []
     for path in sorted(folder.iterdir()):
         is_table = path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
         if is_table and "submission" not in path.name.lower():
-            with suppress(NoHeader):
+            try:
                 sheets.append(open_table(path))
+            except NoHeader as error:
+                refusals.append(str(error))
     # Saved predictions have the same columns as labels, and a confidence.
     sheets = [sheet for sheet in sheets if not sheet.columns(frozenset(["confidence"]))]
     if not sheets:

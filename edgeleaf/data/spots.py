@@ -51,7 +51,7 @@ def describe_spots(pixels: Pixels) -> NDArray[np.void]:
     corners = cv2.ORB.create(SPOTS, nlevels=1, edgeThreshold=4, fastThreshold=4).detect(stretched)[:SPOTS]
     if not corners:
         return traits
-    places = cv2.KeyPoint.convert(corners)
+    places = np.asarray(cv2.KeyPoint.convert(corners))
     centres = places.view(np.complex64)  # (spots, 1)
     smoother = cv2.GaussianBlur(smooth, (0, 0), PATCH_RADIUS / 9)
 

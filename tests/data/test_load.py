@@ -47,6 +47,10 @@ def test_given_test_split_is_kept_and_has_no_say_in_training(given, put):
     assert loaded(given)[0].fingerprint("train", "val") == dataset.fingerprint("train", "val")
 
 
+def test_split_folders_named_one_by_one_are_the_same_splits(given):
+    assert loaded(given / "train", given / "test")[0] == loaded(given)[0]
+
+
 def test_user_groups_stay_on_one_side_and_out_of_the_pool(classes, tmp_path):
     classes(tmp_path, a=24, b=24, pool=8)
     rows = [f"{label}/{n}.jpg,{label},plant{n // 3}" for label in "ab" for n in range(24)]
@@ -121,7 +125,13 @@ def test_worker_processes_give_the_same_result(given, monkeypatch):
 def test_wrong_use_is_refused_before_any_decoding(touch, monkeypatch):
     monkeypatch.setattr(load, "scan_photos", None)
     root = touch("one/a/1.jpg", "one/a/2.jpg", "loose/1.jpg", "none/read.txt", "set.zip")
-    causes = {"one": "only one class, 'a'", "loose": "no labelled", "none": "no photos", "gone": "not exist"}
+    (root / "loose/t.csv").write_text("bild,art\n1.jpg,a\n")
+    causes = {
+        "one": "only one class, 'a'",
+        "loose": "no labelled.*t.csv needs a header",
+        "none": "no photos",
+        "gone": "not exist",
+    }
     for name, cause in {**causes, "set.zip": "Unpack"}.items():
         with pytest.raises(UsageError, match=cause):
             loaded(root / name)
