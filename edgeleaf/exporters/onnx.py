@@ -128,7 +128,9 @@ class OnnxConverter(Converter):
             nodes_to_exclude=[],
             op_types_to_quantize=[*WEIGHTED, *WEIGHTLESS],
             extra_options={
-                "OpTypesToExcludeOutputQuantization": WEIGHTED if self._inputs_only else (),
+                # Logits stay float: that is finer, and OpenVINO miscomputes a dense layer that
+                # rounds its output and then scales and shifts it.
+                "OpTypesToExcludeOutputQuantization": WEIGHTED if self._inputs_only else ("Gemm",),
                 "TensorQuantOverrides": {name: [{"axis": 0, "reduce_range": False}] for name in depthwise},
             },
         )
