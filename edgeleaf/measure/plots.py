@@ -18,14 +18,13 @@ def accuracy_against_latency(models: list[dict[str, Any]]) -> str:
     axes = _axes("Latency in ms, log scale", "Accuracy")
     for number, model in enumerate(models):
         colour, latency = COLOURS[number % len(COLOURS)], typical_ms(model["latency_ms"])
-        # Earlier models are drawn larger and behind, so that files with the same figures all stay in view.
-        style: dict[str, Any] = {"color": colour, "markersize": max(6, 10 - number), "clip_on": False}
+        assert latency is not None
         axes.plot([latency] * 2, model["accuracy_interval"], color=colour, alpha=0.35, linewidth=2)
         if model["camera_mean"] is not None:
-            axes.plot(
-                [latency], [model["camera_mean"]], "D", markerfacecolor="none", **style | {"markersize": 6}
-            )
-        axes.plot([latency], [model["accuracy"]], "o", markeredgecolor="white", **style)
+            axes.plot(latency, model["camera_mean"], "D", color=colour, mfc="none", clip_on=False)
+        # Earlier models are drawn larger and behind, so that files with the same figures all stay in view.
+        size = max(7, 11 - number)
+        axes.plot(latency, model["accuracy"], "o", color=colour, mec="white", markersize=size, clip_on=False)
     axes.set_xscale("log")
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.5, high * 1.5)

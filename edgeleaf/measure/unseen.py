@@ -30,7 +30,7 @@ def before_sensor(image: Any, faults: UnseenFaults, rng: np.random.Generator) ->
         cover = faults.smudge * _spot(height, width, rng.uniform(0.25, 0.75, 2), radius=0.28)
         image = _blend(image, cv2.resize(haze, (width, height)), cover)
     if faults.flare:
-        sun = rng.permutation([rng.integers(2), rng.random()])  # somewhere on the frame's edge
+        sun = rng.permutation([float(rng.integers(2)), rng.random()])  # somewhere on the frame's edge
         image = _blend(image, np.full_like(image, 255), faults.flare * _spot(height, width, sun, radius=0.4))
     if faults.colour_fringes:
         red, green, blue = cv2.split(image)
