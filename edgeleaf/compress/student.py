@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from edgeleaf.compress.ladder import Marks, choose, keeps_up
 from edgeleaf.compress.lessons import Lessons
@@ -15,16 +14,17 @@ from edgeleaf.data.dataset import Photo
 from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.camera import degrade
 from edgeleaf.imaging.resize import preprocess
-from edgeleaf.models.build import Network, build_network
+from edgeleaf.models.build import Network
 from edgeleaf.models.students import Candidate
 from edgeleaf.training.calibration import Logits, fit_temperature, unsure_threshold
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.loop import Schedule, fit
+from edgeleaf.training.thrift import crop_size, trainee
 from edgeleaf.training.validation import validation_photos
 
 _CAMERAS_PER_PHOTO = 2
-_CLOSING_SHARE = 0.2  # of the steps, spent after the validation photos have joined
-_CLOSING_RATE = 0.25
+_CLOSING_SHARE = 0.2  # of the steps, spent at full size and a low rate
+_CLOSING_RATE = 0.3
 
 
 class Course:
@@ -32,6 +32,8 @@ class Course:
         self.lessons, self.seed, self.checkpoints, self.score_mark = lessons, seed, checkpoints, score_mark
         self.val = validation_photos(lessons.dataset)
         self.targets = lessons.dataset.targets(self.val)
+        # Validation photos that edgeleaf took from the user's training photos go back once all is chosen.
+        self.val_joins = not lessons.dataset.val_is_given
         self.classes = len(lessons.dataset.labels)
         self.photos = len(lessons.train) + min(len(lessons.pool), len(lessons.train) // 2)
         self.steps = lessons.settings.steps_for(self.photos)
@@ -42,9 +44,9 @@ class Course:
         chosen = choose(trials) if trials else ladder[0]
         network = networks.get(chosen) or self._fresh(chosen)
         note(f"Training the student {chosen.model} at {chosen.image_size} px.")
-        # Validation photos that edgeleaf took out of the user's training photos go back in at the end.
-        closing = not self.lessons.dataset.val_is_given
-        self._train(network, chosen, "main", 1 - _CLOSING_SHARE * closing)
+        self._train(network, chosen, "main", 1 - _CLOSING_SHARE)
+        if not self.val_joins:
+            self._train(network, chosen, "closing", _CLOSING_SHARE)
 
         logits = self.validation_logits(network, chosen)
         temperature = fit_temperature(np.concatenate(logits), np.tile(self.targets, len(logits)))
@@ -53,13 +55,13 @@ class Course:
             "temperature": temperature,
             "threshold": unsure_threshold(logits[0], temperature, self.classes),
         }
-        if closing:
+        if self.val_joins:
             self._train(network, chosen, "closing", _CLOSING_SHARE)
         rows = [
             asdict(tried) | self._scores(marks) | {"chosen": tried == chosen}
             for tried, marks in trials.items()
         ]
-        return network, record | {"trained_on_val": closing, "ladder": rows}
+        return network, record | {"trained_on_val": self.val_joins, "ladder": rows}
 
     def _trials(self, ladder: list[Candidate]) -> tuple[dict[Candidate, Network], dict[Candidate, Marks]]:
         networks, trials = {}, {}
@@ -74,13 +76,15 @@ class Course:
         return networks, trials
 
     def _fresh(self, candidate: Candidate) -> Network:
-        torch.manual_seed(self.seed)
-        return build_network(candidate.model, self.classes + 1, image_size=candidate.image_size)
+        return trainee(
+            candidate.model, self.classes + 1, candidate.image_size, self.lessons.settings, self.seed
+        )
 
     def _train(self, network: Network, candidate: Candidate, phase: str, share: float) -> None:
         settings, closing = self.lessons.settings, phase == "closing"
         seed = 3 * self.seed + ("trial", "main", "closing").index(phase)
-        feed = self.lessons.feed(candidate.image_size, seed, with_val=closing)
+        size = candidate.image_size if closing else crop_size(network, candidate.image_size)
+        feed = self.lessons.feed(size, seed, with_val=closing and self.val_joins)
         rate = candidate.rate * (_CLOSING_RATE if closing else 1)
         epoch = math.ceil(self.photos / settings.batch_size)
         schedule = Schedule(math.ceil(self.steps * share), rate, epoch, settings.weight_decay)

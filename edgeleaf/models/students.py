@@ -21,10 +21,10 @@ class Rung:
 
 # Fastest first. Saved runs name their student, so a rung's depth never changes.
 LADDER = {
-    "leaf-xs": Rung(blocks=5, image_size=112, rate=2e-3),
-    "leaf-s": Rung(blocks=6, image_size=128, rate=2e-3),
-    "leaf-m": Rung(blocks=8, image_size=144, rate=1e-3),
-    "leaf-l": Rung(blocks=12, image_size=176, rate=4e-4),
+    "leaf-xs": Rung(blocks=5, image_size=112, rate=1e-3),
+    "leaf-s": Rung(blocks=6, image_size=128, rate=8e-4),
+    "leaf-m": Rung(blocks=8, image_size=144, rate=5e-4),
+    "leaf-l": Rung(blocks=12, image_size=176, rate=3e-4),
 }
 
 
@@ -40,7 +40,7 @@ def candidates(settings: Student) -> list[Candidate]:
     names = list(LADDER) if settings.model == "auto" else [settings.model]
     found = []
     for name in names:
-        usual = LADDER.get(name) or Rung(0, image_size=160, rate=3e-3 if name in STAGE_DEPTHS else 5e-4)
+        usual = LADDER.get(name) or Rung(0, image_size=160, rate=3e-3 if name in STAGE_DEPTHS else 3e-4)
         found.append(Candidate(name, settings.image_size or usual.image_size, settings.rate or usual.rate))
     return found
 

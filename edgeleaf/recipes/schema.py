@@ -18,7 +18,7 @@ class Training(Settings):
     batch_size: int = Field(32, ge=4)
     weight_decay: float = Field(0.02, ge=0)
     least_crop: float = Field(0.4, gt=0, le=1)
-    fault_share: float = Field(0.7, ge=0, le=1)
+    freeze_early: bool = True
 
     def steps_for(self, photos: int) -> int:
         """Whole `epochs` if they are set. Otherwise `steps` is for 2,000 photos and grows with the square
@@ -33,7 +33,8 @@ class Teacher(Training):
     name: str = Field("", pattern=r"^([A-Za-z0-9][\w.-]*)?$")
     frozen: bool = False
     image_size: int = Field(224, ge=32, le=1024)
-    rate: float = Field(5e-4, gt=0)
+    rate: float = Field(3e-4, gt=0)
+    fault_share: float = Field(0.1, ge=0, le=1)
 
     @property
     def title(self) -> str:
@@ -41,9 +42,11 @@ class Teacher(Training):
 
 
 class Student(Training):
+    steps: int = Field(1600, ge=1)
     model: str = "auto"
     image_size: int | None = Field(None, ge=32, le=1024)
     rate: float | None = Field(None, gt=0)
+    fault_share: float = Field(0.7, ge=0, le=1)
     trial_share: float = Field(0.15, gt=0, le=1)
     max_latency_ms: float | None = Field(None, gt=0)
     max_size_kb: float | None = Field(None, gt=0)

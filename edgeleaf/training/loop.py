@@ -14,6 +14,7 @@ from edgeleaf.models.execution import depthwise_in_float32, half_precision, to_i
 from edgeleaf.training.checkpoint import restore_checkpoint, save_checkpoint
 from edgeleaf.training.device import training_device
 from edgeleaf.training.feed import Feed, prepared
+from edgeleaf.training.head import standardised_head
 
 _PRECISION_NAMES = {None: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 _WARMUP_SHARE = 0.08
@@ -25,7 +26,7 @@ class Schedule:
     rate: float
     steps_per_epoch: int
     weight_decay: float = 0.02
-    head_rate: float = 3e-3
+    head_rate: float = 1e-3
 
 
 def fit(
@@ -33,17 +34,38 @@ def fit(
 ) -> None:
     """Train `network` in place. With a `checkpoint`, an interruption costs at most one epoch."""
     device = training_device()
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d) and layer.affine and not layer.weight.requires_grad:
+            layer.eval()  # a frozen layer keeps its statistics too
+    torch.manual_seed(feed.seed)
+    with (
+        standardised_head(network, to_input(feed.batch(schedule.steps)[0], device)),
+        depthwise_in_float32(network),
+    ):
+        _take_steps(network, feed, schedule, title, checkpoint, device)
+    network.zero_grad()
+    network.cpu().eval()
+
+
+def _take_steps(
+    network: nn.Module,
+    feed: Feed,
+    schedule: Schedule,
+    title: str,
+    checkpoint: Path | None,
+    device: torch.device,
+) -> None:
     accelerator = Accelerator(
         cpu=device.type == "cpu", mixed_precision=_PRECISION_NAMES[half_precision(device)]
     )
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _optimiser(network, schedule)
     first = restore_checkpoint(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
-    model, optimiser = accelerator.prepare(network, optimiser)
-    steps = range(first, schedule.steps)
-    chunk = feed.batch_size
+    # accelerate marks and patches what it prepares, so it gets a wrapper that is thrown away.
+    model, optimiser = accelerator.prepare(nn.Sequential(network), optimiser)
+    steps, chunk = range(first, schedule.steps), feed.batch_size
 
-    with progress(title, len(steps)) as advance, depthwise_in_float32(network):
+    with progress(title, len(steps)) as advance:
         for step, (pixels, targets) in zip(steps, prepared(feed.batch, steps, device), strict=True):
             torch.manual_seed(feed.seed * 1_000_003 + step)
             for group in optimiser.param_groups:
@@ -51,17 +73,11 @@ def fit(
             images = to_input(pixels, device)  # (B, 3, S, S)
             loss, chunk = _backward(accelerator, model, images, torch.from_numpy(targets).to(device), chunk)
             if not math.isfinite(loss):
-                raise EdgeleafError(
-                    f"{title}: the loss diverged at step {step}. Set a lower rate than {schedule.rate}."
-                )
+                raise EdgeleafError(f"{title}: the loss diverged. Set a lower rate than {schedule.rate}.")
             optimiser.step()
             advance(1)
             if checkpoint and ((step + 1) % schedule.steps_per_epoch == 0 or step + 1 == schedule.steps):
                 save_checkpoint(checkpoint, network, optimiser, step + 1)
-
-    accelerator.unwrap_model(model, keep_fp32_wrapper=False)
-    network.zero_grad()
-    network.cpu().eval()
 
 
 def rate_factor(step: int, steps: int) -> float:

@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from torch import nn
 
 from edgeleaf.training.calibration import Logits, Targets, fit_temperature
+from edgeleaf.training.head import Standardised
 
-_PENALTIES = (10.0, 100.0, 1000.0)
+_PENALTIES = (3.0, 30.0, 300.0)
 
 
 def fit_heads(
@@ -29,23 +30,23 @@ def fit_heads(
 
 def _fit_head(features: torch.Tensor, targets: torch.Tensor, classes: int, penalty: float) -> nn.Module:
     """Ridge-penalised logistic regression on standardised features, as one layer on the raw ones."""
-    mean, spread = features.mean(dim=0), features.std(dim=0, correction=0)
-    spread = spread + 0.01 * spread.mean() + 1e-8
-    standard = (features - mean) / spread
     head = nn.Linear(features.shape[1], classes)
     nn.init.zeros_(head.weight)
     nn.init.zeros_(head.bias)
-    solver = torch.optim.LBFGS(head.parameters(), max_iter=60, history_size=10, line_search_fn="strong_wolfe")
+    model = Standardised(head, features)
+    standard = (features - model.centre) / model.spread
+    solver = torch.optim.LBFGS(
+        model.parameters(), max_iter=60, history_size=10, line_search_fn="strong_wolfe"
+    )
 
     def objective() -> torch.Tensor:
         solver.zero_grad()
-        ridge = penalty / 2 * head.weight.square().sum() + 0.01 * head.bias.square().sum()
-        loss = nn.functional.cross_entropy(head(standard), targets) + ridge / len(standard)
+        ridge = penalty / 2 * model.weight.square().sum() + 0.01 * model.bias.square().sum()
+        logits = nn.functional.linear(standard, model.weight, model.bias)
+        loss = nn.functional.cross_entropy(logits, targets) + ridge / len(standard)
         loss.backward()
         return loss
 
     solver.step(objective)
-    with torch.no_grad():
-        head.weight /= spread
-        head.bias -= head.weight @ mean
+    model.copy_into(head)
     return head

@@ -12,7 +12,7 @@ from edgeleaf.data.dataset import Dataset, Photo
 from edgeleaf.files import write_json
 from edgeleaf.imaging.augment import random_crop, training_view
 from edgeleaf.imaging.resize import preprocess
-from edgeleaf.models.build import Network, build_network
+from edgeleaf.models.build import Network
 from edgeleaf.models.frozen import fastest
 from edgeleaf.models.store import Folds
 from edgeleaf.models.weights import load_tensors, save_tensors
@@ -23,6 +23,7 @@ from edgeleaf.training.feed import Example, Feed, Source
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.loop import Schedule, fit
 from edgeleaf.training.probe import fit_heads
+from edgeleaf.training.thrift import crop_size, trainee
 
 _LABEL_SMOOTHING = 0.05
 
@@ -44,8 +45,7 @@ def train_teacher(
     targets, folds = dataset.targets(photos), np.array([photo.fold for photo in photos])
 
     def fresh(fold: int) -> Network:
-        torch.manual_seed(recipe.seed + fold)
-        return build_network(teacher.model, classes, image_size=teacher.image_size)
+        return trainee(teacher.model, classes, teacher.image_size, teacher, recipe.seed + fold)
 
     def look(network: nn.Module, chosen: list[Photo]) -> Logits:
         return outputs_over(
@@ -58,11 +58,12 @@ def train_teacher(
         heads, oof = fit_heads(features, targets, folds, recipe.folds, classes)
         network = Folds(body, heads)
     else:
-        network = Folds(nn.Identity(), [fresh(fold) for fold in range(recipe.folds)])
+        parts = [fresh(fold) for fold in range(recipe.folds)]
+        network, size = Folds(nn.Identity(), list(parts)), crop_size(parts[0], teacher.image_size)
         oof = np.zeros((len(photos), classes), np.float32)
-        for fold, part in enumerate(network.parts):
+        for fold, part in enumerate(parts):
             seen = [photo for photo in photos if photo.fold != fold]
-            feed = Feed([_hard_labels(teacher, dataset, seen, pixels)], recipe.seed + fold)
+            feed = Feed([_hard_labels(teacher, dataset, seen, pixels, size)], recipe.seed + fold)
             epoch = math.ceil(len(seen) / teacher.batch_size)
             schedule = Schedule(teacher.steps_for(len(seen)), teacher.rate, epoch, teacher.weight_decay)
             title = f"{teacher.title}, fold {fold + 1} of {recipe.folds}"
@@ -78,13 +79,15 @@ def train_teacher(
     return accuracy(oof, targets)
 
 
-def _hard_labels(teacher: Teacher, dataset: Dataset, photos: list[Photo], pixels: PixelCache) -> Source:
+def _hard_labels(
+    teacher: Teacher, dataset: Dataset, photos: list[Photo], pixels: PixelCache, size: int
+) -> Source:
     classes, targets = len(dataset.labels), dataset.targets(photos)
     rows = np.eye(classes, dtype=np.float32) * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / classes
 
     def example(index: int, rng: np.random.Generator) -> Example:
         crop = random_crop(rng, teacher.least_crop)
-        view = training_view(pixels[photos[index]], crop, teacher.image_size, teacher.fault_share, rng)
+        view = training_view(pixels[photos[index]], crop, size, teacher.fault_share, rng)
         return view, rows[targets[index]]
 
     return Source(len(photos), teacher.batch_size, example)
