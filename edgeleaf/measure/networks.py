@@ -28,7 +28,8 @@ from edgeleaf.stacking.ensemble import load_stack, turned
 from edgeleaf.training.calibration import Logits
 from edgeleaf.training.device import cap_gpu_memory
 
-_GPU_TURN = threading.Lock()  # two batches at once would need twice the memory
+# Two batches at once would need twice the GPU's memory, and would mix up the OpenVINO queue of a teacher.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def open_gpu(memory_gib: float) -> str:
@@ -104,14 +105,20 @@ class Network(_InTorch):
         self.kind = "student" if name == "student" else "teacher"
         self.threshold = self.trained.threshold if name == "student" else None
         self._place(run, [self.trained.network], device, started)
+        # Only scoring takes the short cut. The times reported are those of PyTorch.
+        self._scorer = self.trained.network
+        self._takes_turns = device == "cuda"
+        if self.kind == "teacher":
+            self._scorer = self.trained.fast_folds(torch.device(device))
+            self._takes_turns |= self._scorer.shared is not self.trained.network.shared
 
     def logits(self, batch: Batch, view: int = 0) -> Logits:
         """Kept in the batch, so that the stack does not run its members again."""
         if (self.name, view) not in batch.results:
             _use_threads(max(1, usable_cores() // MAX_THREADS))  # the callers' threads fill the cores
             pixels = turned(batch.at(self.input_size), view)
-            with _GPU_TURN if self.device == "cuda" else nullcontext():
-                logits = outputs(self.trained.network, pixels, self.device, exact=self._half is None)
+            with _ONE_AT_A_TIME if self._takes_turns else nullcontext():
+                logits = outputs(self._scorer, pixels, self.device, exact=self._half is None)
             batch.results[self.name, view] = logits
         return batch.results[self.name, view]
 

@@ -111,15 +111,16 @@ def phone_table(report: Report) -> Table:
 
 
 def camera_table(report: Report, models: list[dict[str, Any]]) -> Table:
+    cameras = [each for each in report["cameras"] if any(each["name"] in model["camera"] for model in models)]
     rows = [
         [
             camera["name"] + " *" * camera["unseen_in_training"],
             *(percent(model["camera"].get(camera["name"])) for model in models),
         ]
-        for camera in report["cameras"]
+        for camera in cameras
     ]
     rows.append(["photos", *(f"{model['camera_photos']:,}" for model in models)])
-    unseen = any(camera["unseen_in_training"] for camera in report["cameras"])
+    unseen = any(camera["unseen_in_training"] for camera in cameras)
     return Table(
         marked("Accuracy through simulated cameras", report),
         ["camera", *(model["name"] for model in models)],
