@@ -3,7 +3,7 @@
 python benchmarks/android_agreement.py RUN/export/model.tflite PHOTOS
 
 It exits with 1 if they agree on less than 99% of either. The Java is the app's core module on the desktop
-LiteRT, with the JDK's decoder in the place of Android's.
+LiteRT, with the JDK's decoders and libjpeg-turbo in the place of Android's BitmapFactory.
 """
 
 import argparse

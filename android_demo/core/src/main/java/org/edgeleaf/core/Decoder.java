@@ -7,9 +7,9 @@ import java.io.IOException;
 public interface Decoder {
     /** What a photo says about itself. Width and height are as stored, before any turn. */
     final class Header {
-        final int width;
-        final int height;
-        final int orientation;
+        public final int width;
+        public final int height;
+        public final int orientation;
 
         public Header(int width, int height, int exifOrientation) {
             this.width = width;

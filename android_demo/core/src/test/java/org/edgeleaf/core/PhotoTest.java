@@ -85,6 +85,21 @@ public class PhotoTest {
     }
 
     @Test
+    public void aReducedDecodeIsCloseToAFullOne() throws IOException {
+        try (Photo reduced = new Photo(new DesktopDecoder(), JPEG, 12);
+                Photo full = new Photo(new DesktopDecoder(), JPEG, 48)) {
+            assertEquals(30, reduced.preview().width);
+            byte[] small = reduced.square(12).rgb;
+            byte[] exact = full.square(12).rgb;
+            double gap = 0;
+            for (int i = 0; i < exact.length; i++) {
+                gap += Math.abs((small[i] & 0xFF) - (exact[i] & 0xFF));
+            }
+            assertEquals(0, gap / exact.length, 4);
+        }
+    }
+
+    @Test
     public void noPhotoTakesMoreThanTheMemoryBudget() {
         Random random = new Random(0);
         for (int trial = 0; trial < 1000; trial++) {

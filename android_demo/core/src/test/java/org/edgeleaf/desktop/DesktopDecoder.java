@@ -1,8 +1,11 @@
 package org.edgeleaf.desktop;
 
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
 import java.awt.AlphaComposite;
 import java.awt.Graphics2D;
 import java.awt.image.BufferedImage;
+import java.awt.image.DataBufferInt;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -16,9 +19,10 @@ import javax.imageio.ImageReader;
 import javax.imageio.stream.ImageInputStream;
 import org.edgeleaf.core.Decoder;
 
-/** ImageIO in the place of BitmapFactory. Block means take the place of a JPEG decoder's own scaling. */
+/** In the place of BitmapFactory: ImageIO, and for a reduced JPEG libjpeg-turbo, which Android uses too. */
 public final class DesktopDecoder implements Decoder {
     private static final int ORIENTATION_TAG = 0x0112;
+    private static final int TURBO_BGRA = 8; // which a little-endian int reads as 0xAARRGGBB
 
     @Override
     public Header inspect(File photo) throws IOException {
@@ -38,7 +42,7 @@ public final class DesktopDecoder implements Decoder {
     /** The JDK has no EXIF reader. This one is for well-formed JPEGs. */
     private static int orientation(File photo) throws IOException {
         byte[] bytes = Files.readAllBytes(photo.toPath());
-        int exif = new String(bytes, StandardCharsets.ISO_8859_1).indexOf("Exif\0\0");
+        int exif = new String(bytes, 0, Math.min(bytes.length, 1 << 16), StandardCharsets.ISO_8859_1).indexOf("Exif\0\0");
         if (exif < 0) {
             return 1;
         }
@@ -56,6 +60,10 @@ public final class DesktopDecoder implements Decoder {
 
     @Override
     public Rows decode(File photo, int sampleSize) throws IOException {
+        byte[] bytes = Files.readAllBytes(photo.toPath());
+        if (sampleSize > 1 && ByteBuffer.wrap(bytes).getShort() == (short) 0xFFD8) {
+            return reducedJpeg(bytes, inspect(photo), sampleSize);
+        }
         BufferedImage stored;
         try {
             stored = ImageIO.read(photo);
@@ -68,45 +76,42 @@ public final class DesktopDecoder implements Decoder {
         canvas.setComposite(AlphaComposite.Src);
         canvas.drawImage(stored, 0, 0, null);
         canvas.dispose();
-        int[] colours = (int[]) image.getRaster().getDataElements(0, 0, image.getWidth(), image.getHeight(), null);
+        int[] colours = ((DataBufferInt) image.getRaster().getDataBuffer()).getData();
         return rows(colours, image.getWidth(), sampleSize);
     }
 
+    /** libjpeg-turbo's own reduced decoding, which the JDK's reader does not offer. */
+    private static Rows reducedJpeg(byte[] jpeg, Header header, int sampleSize) {
+        int width = (header.width + sampleSize - 1) / sampleSize;
+        int height = (header.height + sampleSize - 1) / sampleSize;
+        int[] colours = new int[width * height];
+        NativeLibrary turbo = NativeLibrary.getInstance("libturbojpeg.so.0");
+        Pointer handle = turbo.getFunction("tjInitDecompress").invokePointer(new Object[0]);
+        Object[] arguments = {handle, jpeg, (long) jpeg.length, colours, width, 0, height, TURBO_BGRA, 0};
+        int status = turbo.getFunction("tjDecompress2").invokeInt(arguments);
+        turbo.getFunction("tjDestroy").invokeInt(new Object[] {handle});
+        return status == 0 ? rows(colours, width, 1) : null;
+    }
+
+    /** Keeps the middle pixel of each block. */
     public static Rows rows(int[] colours, int fullWidth, int sampleSize) {
-        int fullHeight = colours.length / fullWidth;
         return new Rows() {
             @Override
             public int width() {
-                return (fullWidth + sampleSize - 1) / sampleSize;
+                return fullWidth / sampleSize;
             }
 
             @Override
             public int height() {
-                return (fullHeight + sampleSize - 1) / sampleSize;
+                return colours.length / fullWidth / sampleSize;
             }
 
             @Override
             public void read(int row, int[] into) {
+                int start = (row * sampleSize + sampleSize / 2) * fullWidth + sampleSize / 2;
                 for (int column = 0; column < width(); column++) {
-                    into[column] = blockMean(row * sampleSize, column * sampleSize);
+                    into[column] = colours[start + column * sampleSize];
                 }
-            }
-
-            private int blockMean(int top, int left) {
-                int bottom = Math.min(top + sampleSize, fullHeight);
-                int right = Math.min(left + sampleSize, fullWidth);
-                int count = (bottom - top) * (right - left);
-                int mean = 0;
-                for (int shift = 0; shift < 32; shift += 8) {
-                    int sum = count / 2;
-                    for (int y = top; y < bottom; y++) {
-                        for (int x = left; x < right; x++) {
-                            sum += colours[y * fullWidth + x] >> shift & 0xFF;
-                        }
-                    }
-                    mean |= sum / count << shift;
-                }
-                return mean;
             }
 
             @Override
