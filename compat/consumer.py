@@ -67,7 +67,7 @@ def matches(scores: np.ndarray, model: Path) -> bool:
     gaps = np.abs(scores - expected)
     same = scores.argmax(axis=1) == expected.argmax(axis=1)
     good = bool(gaps.max() <= FLOAT_GAP)
-    if model.stem == "model":
+    if model.name == "model.tflite":
         # int8 kernels round differently. Each must keep clear answers, and stay about as near to float.
         exact = np.load(model.with_name("student-fp32.tflite.npy"))
         runner_up, best = np.sort(expected, axis=1)[:, -2:].T

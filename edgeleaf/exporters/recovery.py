@@ -52,9 +52,9 @@ class Attempts:
             tried.append(self._try("tuned calibration", converter, self._tuned(converter, tried[0].plan)))
             yield tried[-1]
         converter = self.subject.convert(self.converter_type, self.subject.adapted_network)
-        tried.append(self._try("quantisation-aware training", converter, self._calibrated(converter)))
-        yield tried[-1]
+        yield self._try("quantisation-aware training", converter, self._calibrated(converter))
 
+        # Back to the original weights: only they approach the float model as layers return to fp32.
         best = min(tried, key=lambda attempt: attempt.verdict.expected_drop)
         note("  Finding the layers that int8 harms most.")
         for layers in _growing(self._groups_by_harm(best), best.converter.layers):
