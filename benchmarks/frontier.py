@@ -23,11 +23,12 @@ from frontier_plot import plot_frontier
 from stock_export import Int8File
 from stock_recipe import train_stock
 
+from edgeleaf.cores import usable_cores
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.exporters.quiet import quietly
 from edgeleaf.files import write_json
 from edgeleaf.measure.accuracy import wilson_interval
-from edgeleaf.measure.hardware import cpu_name, usable_cores
+from edgeleaf.measure.hardware import cpu_name
 from edgeleaf.measure.latency import interleaved_latency
 from edgeleaf.measure.shots import camera_batches
 from edgeleaf.runs import Run

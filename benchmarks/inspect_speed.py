@@ -21,10 +21,11 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from edgeleaf.cores import usable_cores
 from edgeleaf.files import write_json
 from edgeleaf.imaging.decode import find_photos
 from edgeleaf.imaging.resize import preprocess
-from edgeleaf.measure.hardware import cpu_name, usable_cores
+from edgeleaf.measure.hardware import cpu_name
 
 COPY_EVERY = 200
 CLASSES = 10

@@ -19,9 +19,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from edgeleaf.cores import usable_cores
 from edgeleaf.files import write_json
 from edgeleaf.imaging.decode import find_photos, open_photo
-from edgeleaf.measure.hardware import cpu_name, usable_cores
+from edgeleaf.measure.hardware import cpu_name
 from edgeleaf.runtime.classifier import Classifier
 
 ROOT = Path(__file__).parent.parent

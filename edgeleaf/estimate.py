@@ -15,8 +15,8 @@ from edgeleaf.runs import Run
 from edgeleaf.training.device import training_device
 from edgeleaf.training.validation import validation_photos
 
-_PASSES_PER_TRAINING_PHOTO = 4  # forward, backward and augmentation, in forward passes
-_EXPORT_AND_BENCH_SECONDS = 90
+_PASSES_PER_TRAINING_PHOTO = 2.5  # forward, backward and augmentation, in forward passes
+_EXPORT_AND_BENCH_SECONDS = 70
 
 
 def minutes_left(run: Run) -> str:
@@ -29,7 +29,7 @@ def minutes_left(run: Run) -> str:
     )
     seconds = float(_EXPORT_AND_BENCH_SECONDS)
     for teacher in recipe.teachers:
-        passes = looks
+        passes = looks / 2 if teacher.frozen else looks  # see `fastest`
         if not teacher.frozen and f"teacher/{teacher.title}" not in run.manifest.stages:
             steps = recipe.folds * teacher.steps_for(photos - photos // recipe.folds)
             passes += steps * teacher.batch_size * _PASSES_PER_TRAINING_PHOTO
@@ -38,7 +38,7 @@ def minutes_left(run: Run) -> str:
     student = recipe.student
     passes = student.steps_for(photos) * student.batch_size * _PASSES_PER_TRAINING_PHOTO
     courses = [passes * _seconds_per_photo(rung.model, rung.image_size) for rung in candidates(student)]
-    trials = student.trial_share * sum(courses) * (len(courses) > 1)
+    trials = min(0.25, student.trial_steps / student.steps_for(photos)) * sum(courses) * (len(courses) > 1)
     least, most = (math.ceil((seconds + cost) / 60) for cost in (min(courses), max(courses) + trials))
     return str(most) if least == most else f"{least} to {most}"
 

@@ -1,5 +1,6 @@
 """The `edgeleaf` command. Heavy imports happen inside each subcommand."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -23,6 +24,9 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file name need not be valid text, and Windows would otherwise pick a local code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Loading only the command that was asked for keeps a cold start short.
     asked = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:

@@ -1,7 +1,6 @@
 """`edgeleaf predict`."""
 
 import gc
-import io
 import os
 import sys
 from collections import Counter
@@ -53,9 +52,6 @@ def command(
     photos = photo_paths(paths)
     if classifier.card.synthetic:
         note("This model was trained on generated leaves. Its answers about real plants mean nothing.")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A file name need not be valid text, and Windows would otherwise pick a local code page.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if layout.header is not None:
         print(layout.header)
     counts: Counter[str] = Counter()

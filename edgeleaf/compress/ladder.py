@@ -1,11 +1,11 @@
 """Choosing the student: the fastest candidate that is about as accurate as the best."""
 
+import math
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgeleaf.console import note
 from edgeleaf.errors import EdgeleafError
@@ -21,26 +21,25 @@ TOLERANCE = 0.01
 
 @dataclass(frozen=True)
 class Marks:
-    """For each validation photo, the share of its versions that a candidate got right."""
+    """A candidate's results on the validation photos."""
 
-    clean: NDArray[np.float64]
-    camera: NDArray[np.float64]
-
-    @property
-    def overall(self) -> NDArray[np.float64]:
-        return (self.clean + self.camera) / 2
-
-
-def keeps_up(marks: Marks, best: NDArray[np.float64]) -> bool:
-    """Within a point of `best`, give or take the standard error of their difference."""
-    gap = best - marks.overall
-    return bool(gap.mean() <= TOLERANCE + gap.std() / np.sqrt(len(gap)))
+    val_accuracy: float
+    val_camera_accuracy: float
+    # The mean calibrated probability of the right class, clean and through cameras in equal parts.
+    # On a few hundred photos it ranks models far more steadily than a count of right answers.
+    expected_accuracy: float
 
 
-def choose(trials: dict[Candidate, Marks]) -> Candidate:
+def allowed_gap(trial_steps: int, all_steps: int) -> float:
+    """The gap after a trial that should close to a point by the end: errors fall with about the square
+    root of the steps taken, and the gaps between candidates with them."""
+    return TOLERANCE * math.sqrt(all_steps / trial_steps)
+
+
+def choose(trials: dict[Candidate, Marks], gap: float) -> Candidate:
     """`trials` runs from the fastest candidate to the slowest."""
-    best = max((marks.overall for marks in trials.values()), key=np.mean)
-    return next(candidate for candidate, marks in trials.items() if keeps_up(marks, best))
+    best = max(marks.expected_accuracy for marks in trials.values())
+    return next(candidate for candidate, marks in trials.items() if best - marks.expected_accuracy <= gap)
 
 
 def within_limits(

@@ -11,7 +11,7 @@ from edgeleaf.data.cache import run_pixels
 from edgeleaf.data.dataset import Dataset, Photo
 from edgeleaf.data.load import find_unlabeled
 from edgeleaf.data.synthetic import scene_without_leaf
-from edgeleaf.imaging.augment import random_crop, training_view
+from edgeleaf.imaging.augment import Crop, random_crop, training_view
 from edgeleaf.imaging.camera import degrade
 from edgeleaf.recipes.schema import Recipe, Student
 from edgeleaf.runs import Run
@@ -20,6 +20,7 @@ from edgeleaf.training.teachers import folded_photos
 
 _LABEL_SMOOTHING = 0.02
 _PHOTOS_PER_SCENE = 16
+_CLOSING_FAULTS = 0.7
 
 
 def unlabelled_pool(dataset: Dataset, settings: Student) -> list[Photo]:
@@ -48,36 +49,42 @@ class Lessons:
             logits = soft_labels(run, recipe, dataset, taught, self.pixels, self._cropper)
             self._soft = dict(zip(taught, softmax(logits / self.settings.temperature, axis=2), strict=True))
 
-    def feed(self, size: int, seed: int, *, with_val: bool = False, with_none: bool = True) -> Feed:
-        """Batches for a student with `size` pixels a side and, if `with_none`, a "none of these" output."""
+    def feed(
+        self, size: int, seed: int, *, closing: bool = False, with_val: bool = False, with_none: bool = True
+    ) -> Feed:
+        """Batches for a student with `size` pixels a side and, if `with_none`, a "none of these" output.
+
+        `closing` batches are more like the photos that it will meet: whole, and less often faulty.
+        """
         batch, outputs = self.settings.batch_size, self._classes + with_none
         unlabelled = round(batch / 3) if self.pool else 0
         scenes = max(1, batch // _PHOTOS_PER_SCENE) if with_none else 0
         # Validation photos join late, so they count double to catch up.
         labelled = self.train + self.val * 2 if with_val else self.train
-        sources = [self._photos(labelled, batch - unlabelled - scenes, size, outputs)]
+        sources = [self._photos(labelled, batch - unlabelled - scenes, size, outputs, closing)]
         if unlabelled:
-            sources.append(self._photos(self.pool, unlabelled, size, outputs))
+            sources.append(self._photos(self.pool, unlabelled, size, outputs, closing))
         if scenes:
             sources.append(self._scenes(scenes, size))
         return Feed(sources, seed)
 
-    def _photos(self, photos: list[Photo], per_batch: int, size: int, outputs: int) -> Source:
+    def _photos(self, photos: list[Photo], per_batch: int, size: int, outputs: int, closing: bool) -> Source:
         targets, settings = self.dataset.targets(photos), self.settings
+        fault_share = settings.fault_share * (_CLOSING_FAULTS if closing else 1)
 
         def example(index: int, rng: np.random.Generator) -> Example:
             photo, target = photos[index], np.zeros(outputs, np.float32)
             soft_share = 0.0
             if photo in self._soft:
-                number = int(rng.integers(len(self._soft[photo])))
+                number = 0 if closing else int(rng.integers(len(self._soft[photo])))
                 crop = self._cropper(photo, number)
                 soft_share = 1.0 if photo.label is None else settings.soft_share
                 target[: self._classes] = soft_share * self._soft[photo][number]
             else:
-                crop = random_crop(rng, settings.least_crop)
+                crop = Crop() if closing else random_crop(rng, settings.least_crop)
             if photo.label is not None:
                 target[targets[index]] += 1 - soft_share
-            view = training_view(self.pixels[photo], crop, size, settings.fault_share, rng)
+            view = training_view(self.pixels[photo], crop, size, fault_share, rng)
             return view, _smoothed(target)
 
         return Source(len(photos), per_batch, example)

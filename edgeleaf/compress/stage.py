@@ -121,5 +121,6 @@ def _train(run: Run, recipe: Recipe, dataset: Dataset, pool: list[Photo], inputs
     run.forget("distill", "export", "bench")
     save_tensors(run.path / "student.safetensors", network.state_dict())
     write_json(run.path / "student.json", record)
+    write_json(run.path / "pseudo_labelled.json", [photo.digest for photo in pool])
     run.finish("distill", inputs)
     shutil.rmtree(run.checkpoints(inputs), ignore_errors=True)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from edgeleaf.compress.ladder import Marks, choose, keeps_up
+from edgeleaf.compress.ladder import Marks, allowed_gap, choose
 from edgeleaf.compress.lessons import Lessons
 from edgeleaf.console import note
 from edgeleaf.data.dataset import Photo
@@ -37,41 +38,35 @@ class Course:
         self.classes = len(lessons.dataset.labels)
         self.photos = len(lessons.train) + min(len(lessons.pool), len(lessons.train) // 2)
         self.steps = lessons.settings.steps_for(self.photos)
+        self.trial_steps = min(lessons.settings.trial_steps, math.ceil(self.steps / 4))
+        self.gap = allowed_gap(self.trial_steps, self.trial_steps + self.steps)
 
     def teach(self, ladder: list[Candidate]) -> tuple[Network, dict[str, Any]]:
         """The finished student, and the record that goes to `student.json`."""
         networks, trials = self._trials(ladder) if len(ladder) > 1 else ({}, {})
-        chosen = choose(trials) if trials else ladder[0]
+        chosen = choose(trials, self.gap) if trials else ladder[0]
         network = networks.get(chosen) or self._fresh(chosen)
         note(f"Training the student {chosen.model} at {chosen.image_size} px.")
-        self._train(network, chosen, "main", 1 - _CLOSING_SHARE)
+        closing_steps = math.ceil(self.steps * _CLOSING_SHARE)
+        self._train(network, chosen, "main", max(1, self.steps - closing_steps))
         if not self.val_joins:
-            self._train(network, chosen, "closing", _CLOSING_SHARE)
-
-        logits = self.validation_logits(network, chosen)
-        temperature = fit_temperature(np.concatenate(logits), np.tile(self.targets, len(logits)))
-        record = asdict(chosen) | self._scores(self.marks(logits))
-        record |= {
-            "temperature": temperature,
-            "threshold": unsure_threshold(logits[0], temperature, self.classes),
-        }
+            self._train(network, chosen, "closing", closing_steps)
+        marks, calibration = self._judge(network, chosen)
         if self.val_joins:
-            self._train(network, chosen, "closing", _CLOSING_SHARE)
-        rows = [
-            asdict(tried) | self._scores(marks) | {"chosen": tried == chosen}
-            for tried, marks in trials.items()
-        ]
+            self._train(network, chosen, "closing", closing_steps)
+        rows = [asdict(tried) | asdict(trials[tried]) | {"chosen": tried == chosen} for tried in trials]
+        record = asdict(chosen) | asdict(marks) | calibration
         return network, record | {"trained_on_val": self.val_joins, "ladder": rows}
 
     def _trials(self, ladder: list[Candidate]) -> tuple[dict[Candidate, Network], dict[Candidate, Marks]]:
         networks, trials = {}, {}
         for candidate in ladder:
             networks[candidate] = network = self._fresh(candidate)
-            self._train(network, candidate, "trial", self.lessons.settings.trial_share)
-            trials[candidate] = marks = self.marks(self.validation_logits(network, candidate))
-            scores = f"{marks.clean.mean():.1%} clean, {marks.camera.mean():.1%} through cameras"
+            self._train(network, candidate, "trial", self.trial_steps)
+            trials[candidate] = marks = self._judge(network, candidate)[0]
+            scores = f"{marks.val_accuracy:.1%} clean, {marks.val_camera_accuracy:.1%} through cameras"
             note(f"Tried {candidate.model}: {scores}{self.score_mark}.")
-            if keeps_up(marks, np.ones(len(self.val))):
+            if 1 - marks.expected_accuracy <= self.gap:
                 break  # not even a flawless model would displace it
         return networks, trials
 
@@ -80,14 +75,14 @@ class Course:
             candidate.model, self.classes + 1, candidate.image_size, self.lessons.settings, self.seed
         )
 
-    def _train(self, network: Network, candidate: Candidate, phase: str, share: float) -> None:
+    def _train(self, network: Network, candidate: Candidate, phase: str, steps: int) -> None:
         settings, closing = self.lessons.settings, phase == "closing"
         seed = 3 * self.seed + ("trial", "main", "closing").index(phase)
         size = candidate.image_size if closing else crop_size(network, candidate.image_size)
-        feed = self.lessons.feed(size, seed, with_val=closing and self.val_joins)
+        feed = self.lessons.feed(size, seed, closing=closing, with_val=closing and self.val_joins)
         rate = candidate.rate * (_CLOSING_RATE if closing else 1)
         epoch = math.ceil(self.photos / settings.batch_size)
-        schedule = Schedule(math.ceil(self.steps * share), rate, epoch, settings.weight_decay)
+        schedule = Schedule(steps, rate, epoch, settings.weight_decay)
         checkpoint = self.checkpoints / f"{candidate.model}-{phase}.safetensors"
         fit(network, feed, schedule, title=f"{candidate.model}, {phase}", checkpoint=checkpoint)
 
@@ -104,10 +99,13 @@ class Course:
         items = [(camera, photo) for camera in range(1 + _CAMERAS_PER_PHOTO) for photo in self.val]
         return np.split(outputs_over(network, items, view, "Validating"), 1 + _CAMERAS_PER_PHOTO)
 
-    def marks(self, logits: list[Logits]) -> Marks:
-        right = np.array([part[:, : self.classes].argmax(axis=1) == self.targets for part in logits], float)
-        return Marks(right[0], right[1:].mean(axis=0))
-
-    @staticmethod
-    def _scores(marks: Marks) -> dict[str, float]:
-        return {"val_accuracy": float(marks.clean.mean()), "val_camera_accuracy": float(marks.camera.mean())}
+    def _judge(self, network: Network, candidate: Candidate) -> tuple[Marks, dict[str, float]]:
+        """The marks, and the temperature and unsure threshold to ship with."""
+        logits = np.stack(self.validation_logits(network, candidate))  # (1 + cameras, photos, classes + 1)
+        temperature = fit_temperature(np.concatenate(logits), np.tile(self.targets, len(logits)))
+        right = logits[..., : self.classes].argmax(axis=2) == self.targets
+        likely = softmax(logits / temperature, axis=2)[:, np.arange(len(self.val)), self.targets]
+        expected = (likely[0].mean() + likely[1:].mean()) / 2
+        marks = Marks(float(right[0].mean()), float(right[1:].mean()), float(expected))
+        threshold = unsure_threshold(logits[0], temperature, self.classes)
+        return marks, {"temperature": temperature, "threshold": threshold}

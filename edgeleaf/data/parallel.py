@@ -1,6 +1,5 @@
 """Work on many photos with every core."""
 
-import os
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -10,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from edgeleaf.console import progress
+from edgeleaf.cores import usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,8 +28,7 @@ def map_on_all_cores(
     Threads suit work that spends its time in a few long calls. Many short ones would queue for the GIL:
     for those, `in_processes` is worth the half second that it takes to start.
     """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, MAX_THREADS)
+    workers = min(usable_cores(), MAX_THREADS)
     pool = _processes(workers) if in_processes and workers > 1 else ThreadPoolExecutor(workers)
     waiting: deque[Future[Result]] = deque()
     try:

@@ -1,11 +1,12 @@
 """The machine that a figure was measured on."""
 
-import os
 import platform
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+from edgeleaf.cores import usable_cores
 
 
 def cpu_name() -> str:
@@ -23,12 +24,6 @@ def name_in_cpuinfo(cpuinfo: str) -> str:
     """x86 names its chip in `model name`; ARM boards have `Model` or `Hardware`, or nothing."""
     found = re.search(r"^(?:model name|Model|Hardware)[ \t]*: (.+)$", cpuinfo, re.MULTILINE)
     return found[1] if found else ""
-
-
-def usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def thread_counts() -> list[int]:

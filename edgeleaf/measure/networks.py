@@ -12,12 +12,12 @@ import torch
 from scipy.special import softmax
 from torch import nn
 
+from edgeleaf.cores import usable_cores
 from edgeleaf.data.parallel import MAX_THREADS
 from edgeleaf.errors import EdgeleafError, UsageError
 from edgeleaf.imaging import Pixels
 from edgeleaf.measure.accuracy import Probabilities
 from edgeleaf.measure.candidates import Candidate
-from edgeleaf.measure.hardware import usable_cores
 from edgeleaf.measure.latency import seconds_taken
 from edgeleaf.measure.shots import Batch
 from edgeleaf.measure.tensor_memory import peak_bytes

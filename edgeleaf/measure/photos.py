@@ -142,10 +142,7 @@ def _not_trained_on(photos: list[Photo], dataset: Dataset, run: Run, selection: 
         selection.notes.append(
             f"Left out {len(photos) - len(kept)} photos that the run used for training or validation."
         )
-    seen = dataset.subset("unlabeled")
-    if student_record(run).get("transductive"):
-        seen += dataset.subset("test")
-    if {photo.digest for photo in seen} & {photo.digest for photo in kept}:
+    if set(run_record(run, "pseudo_labelled.json", [])) & {photo.digest for photo in kept}:
         _mark_transductive(selection)
     return kept
 

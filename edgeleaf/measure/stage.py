@@ -9,11 +9,12 @@ from typing import Any
 
 from edgeleaf import __version__
 from edgeleaf.console import note
+from edgeleaf.cores import usable_cores
 from edgeleaf.errors import UsageError
 from edgeleaf.files import fingerprint, write_bytes, write_json
 from edgeleaf.measure.android import bench_android, find_phone
 from edgeleaf.measure.candidates import Candidate, ExportedFile
-from edgeleaf.measure.hardware import cpu_name, usable_cores
+from edgeleaf.measure.hardware import cpu_name
 from edgeleaf.measure.photos import Selection, photos_of_data, photos_of_run, run_record, student_record
 from edgeleaf.measure.profiles import Profile, choose_profiles
 from edgeleaf.measure.report import GENERATOR, render_report

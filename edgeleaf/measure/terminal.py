@@ -1,15 +1,10 @@
 """A report's main figures on standard output."""
 
-import io
-import sys
-
 from edgeleaf.console import print_table
 from edgeleaf.measure import tables
 
 
 def print_report(report: tables.Report) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a file name need not be valid text
     _print(tables.speed_table(report))
     if report["device"] == "android":
         _print(tables.phone_table(report))

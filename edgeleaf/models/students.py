@@ -21,8 +21,8 @@ class Rung:
 
 # Fastest first. Saved runs name their student, so a rung's depth never changes.
 LADDER = {
-    "leaf-xs": Rung(blocks=5, image_size=112, rate=1e-3),
-    "leaf-s": Rung(blocks=6, image_size=128, rate=8e-4),
+    "leaf-xs": Rung(blocks=5, image_size=112, rate=1.2e-3),
+    "leaf-s": Rung(blocks=6, image_size=128, rate=1.2e-3),
     "leaf-m": Rung(blocks=8, image_size=144, rate=5e-4),
     "leaf-l": Rung(blocks=12, image_size=176, rate=3e-4),
 }

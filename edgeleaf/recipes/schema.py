@@ -14,6 +14,7 @@ class Settings(BaseModel):
 
 class Training(Settings):
     steps: int = Field(400, ge=1)
+    growth: float = Field(0.5, ge=0, le=1)
     epochs: int | None = Field(None, ge=1)
     batch_size: int = Field(32, ge=4)
     weight_decay: float = Field(0.02, ge=0)
@@ -21,11 +22,11 @@ class Training(Settings):
     freeze_early: bool = True
 
     def steps_for(self, photos: int) -> int:
-        """Whole `epochs` if they are set. Otherwise `steps` is for 2,000 photos and grows with the square
-        root of their number: a small set needs many passes and a large one few."""
+        """Whole `epochs` if they are set. Otherwise `steps` is for 2,000 photos, and grows more slowly than
+        their number: a small set needs many passes and a large one few."""
         if self.epochs is not None:
             return self.epochs * math.ceil(photos / self.batch_size)
-        return math.ceil(self.steps * math.sqrt(photos / _REFERENCE_PHOTOS))
+        return math.ceil(self.steps * (photos / _REFERENCE_PHOTOS) ** self.growth)
 
 
 class Teacher(Training):
@@ -42,18 +43,19 @@ class Teacher(Training):
 
 
 class Student(Training):
-    steps: int = Field(1600, ge=1)
+    steps: int = Field(3000, ge=1)
+    growth: float = Field(0.75, ge=0, le=1)
     model: str = "auto"
     image_size: int | None = Field(None, ge=32, le=1024)
     rate: float | None = Field(None, gt=0)
     fault_share: float = Field(0.7, ge=0, le=1)
-    trial_share: float = Field(0.15, gt=0, le=1)
+    trial_steps: int = Field(300, ge=1)
     max_latency_ms: float | None = Field(None, gt=0)
     max_size_kb: float | None = Field(None, gt=0)
     soft_share: float = Field(0.5, ge=0, le=1)
     temperature: float = Field(1.5, gt=0)
     crops: int = Field(8, ge=1)
-    teacher_passes: int = Field(6000, ge=1)
+    teacher_passes: int = Field(4000, ge=1)
     unlabeled: list[str] = []
     pseudo_label_test: bool = False
 

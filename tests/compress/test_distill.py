@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import edgeleaf
-from edgeleaf.compress.ladder import Marks, choose
+from edgeleaf.compress.ladder import Marks, allowed_gap, choose
 from edgeleaf.compress.lessons import Lessons, unlabelled_pool
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.data.synthetic import write_leaves
@@ -63,15 +63,12 @@ def test_pseudo_labelling_the_test_split_is_marked_and_remembered(run_copy, cli)
     assert "already trained" in cli("distill", run_copy.path).err
 
 
-def marks(errors, photos=2000):
-    right = (np.arange(photos) >= errors * photos).astype(float)
-    return Marks(right, right)
-
-
-def test_the_fastest_student_within_a_point_of_the_best_is_chosen():
-    assert choose({"xs": marks(0.09), "s": marks(0.048), "m": marks(0.04), "l": marks(0.05)}) == "s"
-    assert choose({"xs": marks(0.30), "s": marks(0.25), "l": marks(0.20)}) == "l"
-    assert choose({"xs": marks(0.04, 50), "l": marks(0.02, 50)}) == "xs"  # one photo proves nothing
+def test_the_fastest_student_that_should_end_within_a_point_of_the_best_is_chosen():
+    trials = {
+        name: Marks(0, 0, score) for name, score in {"xs": 0.91, "s": 0.935, "m": 0.96, "l": 0.953}.items()
+    }
+    assert choose(trials, allowed_gap(300, 300)) == "m"
+    assert choose(trials, allowed_gap(300, 2700)) == "s"
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import torch
 import edgeleaf
 from edgeleaf.data.dataset import read_dataset, save_dataset
 from edgeleaf.errors import EdgeleafError, UsageError
+from edgeleaf.files import write_json
 from edgeleaf.measure import networks, speed
 from edgeleaf.measure.photos import photos_of_data, photos_of_run
 from edgeleaf.measure.shots import Batch, Subject
@@ -93,6 +94,8 @@ def test_transductive_scores_are_marked(run_copy, leaves):
     assert photos_of_run(run_copy).marks == []
     edit_student(run_copy, transductive=True)
     assert photos_of_run(run_copy).marks == ["transductive"]
+    assert photos_of_data(leaves, {"run": run_copy.manifest.labels}, run_copy).marks == []
+    write_json(run_copy.path / "pseudo_labelled.json", [read_dataset(run_copy).subset("test")[0].digest])
     assert photos_of_data(leaves, {"run": run_copy.manifest.labels}, run_copy).marks == ["transductive"]
 
 
