@@ -2,8 +2,8 @@
 
 python benchmarks/ablation.py beans=beans --student leaf-m --work /tmp/ablation
 
-The teachers are trained once, on the labels that remain. Each seed is a new student, scored as an int8 .tflite
-on the test split.
+The teachers are trained once, on the labels that remain. Each seed is a new student, scored as an int8
+.tflite on the test split.
 """
 
 import argparse

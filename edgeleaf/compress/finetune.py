@@ -1,28 +1,34 @@
-"""A little more distillation for a finished model, as quantisation-aware training needs."""
+"""Teaching a changed copy of a model to answer as the original does, as quantisation-aware training needs."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
-import numpy as np
+from scipy.special import softmax
 from torch import nn
 
-from edgeleaf.compress.lessons import Lessons, unlabelled_pool
+from edgeleaf.compress.lessons import Lessons
 from edgeleaf.data.dataset import read_dataset
+from edgeleaf.imaging import Pixels
 from edgeleaf.models.execution import outputs
-from edgeleaf.recipes.schema import Recipe
+from edgeleaf.recipes import changed
 from edgeleaf.runs import Run
+from edgeleaf.training.feed import Feed, Target
 from edgeleaf.training.loop import Schedule, fit
 
 
-def finetune(run: Run, network: nn.Module, *, image_size: int, steps: int, rate: float) -> None:
+@dataclass(frozen=True)
+class _Imitation(Feed):
+    original: nn.Module
+
+    def batch(self, step: int) -> tuple[Pixels, Target]:
+        pixels, _ = super().batch(step)
+        return pixels, softmax(outputs(self.original, pixels), axis=1)
+
+
+def finetune(
+    run: Run, network: nn.Module, original: nn.Module, *, image_size: int, steps: int, rate: float
+) -> None:
     """Train `network` in place. It sees no validation photo, because those judge the result."""
-    recipe, dataset = Recipe(**run.manifest.recipe), read_dataset(run)
-    lessons = Lessons(
-        run, recipe, dataset, unlabelled_pool(dataset, recipe.student) if _pool_remains(recipe) else []
-    )
-    width = outputs(network, np.zeros((1, image_size, image_size, 3), np.uint8)).shape[1]
-    feed = lessons.feed(image_size, recipe.seed, with_none=width > len(dataset.labels))
-    fit(network, feed, Schedule(steps, rate, steps, head_rate=rate), title="Fine-tuning")
-
-
-def _pool_remains(recipe: Recipe) -> bool:
-    return all(Path(folder).exists() for folder in recipe.student.unlabeled)
+    recipe = changed(run.manifest.recipe, {"student.soft_share": 0})
+    views = Lessons(run, recipe, read_dataset(run), pool=[]).feed(image_size, recipe.seed, closing=True)
+    feed = _Imitation(views.sources, views.seed, original)
+    fit(network, feed, Schedule(steps, rate, steps, weight_decay=0, head_rate=rate), title="Fine-tuning")

@@ -49,31 +49,27 @@ class Lessons:
             logits = soft_labels(run, recipe, dataset, taught, self.pixels, self._cropper)
             self._soft = dict(zip(taught, softmax(logits / self.settings.temperature, axis=2), strict=True))
 
-    def feed(
-        self, size: int, seed: int, *, closing: bool = False, with_val: bool = False, with_none: bool = True
-    ) -> Feed:
-        """Batches for a student with `size` pixels a side and, if `with_none`, a "none of these" output.
+    def feed(self, size: int, seed: int, *, closing: bool = False, with_val: bool = False) -> Feed:
+        """Batches for a student with `size` pixels a side and a last output for "none of these".
 
         `closing` batches are more like the photos that it will meet: whole, and less often faulty.
         """
-        batch, outputs = self.settings.batch_size, self._classes + with_none
+        batch = self.settings.batch_size
         unlabelled = round(batch / 3) if self.pool else 0
-        scenes = max(1, batch // _PHOTOS_PER_SCENE) if with_none else 0
+        scenes = max(1, batch // _PHOTOS_PER_SCENE)
         # Validation photos join late, so they count double to catch up.
         labelled = self.train + self.val * 2 if with_val else self.train
-        sources = [self._photos(labelled, batch - unlabelled - scenes, size, outputs, closing)]
+        sources = [self._photos(labelled, batch - unlabelled - scenes, size, closing)]
         if unlabelled:
-            sources.append(self._photos(self.pool, unlabelled, size, outputs, closing))
-        if scenes:
-            sources.append(self._scenes(scenes, size))
-        return Feed(sources, seed)
+            sources.append(self._photos(self.pool, unlabelled, size, closing))
+        return Feed([*sources, self._scenes(scenes, size)], seed)
 
-    def _photos(self, photos: list[Photo], per_batch: int, size: int, outputs: int, closing: bool) -> Source:
+    def _photos(self, photos: list[Photo], per_batch: int, size: int, closing: bool) -> Source:
         targets, settings = self.dataset.targets(photos), self.settings
         fault_share = settings.fault_share * (_CLOSING_FAULTS if closing else 1)
 
         def example(index: int, rng: np.random.Generator) -> Example:
-            photo, target = photos[index], np.zeros(outputs, np.float32)
+            photo, target = photos[index], np.zeros(self._classes + 1, np.float32)
             soft_share = 0.0
             if photo in self._soft:
                 number = 0 if closing else int(rng.integers(len(self._soft[photo])))

@@ -1,4 +1,4 @@
-"""Quantisation-aware training: go on distilling with int8 rounding in the forward pass."""
+"""Quantisation-aware training: learn the float model's answers with int8 rounding in the forward pass."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ UNFUSED = (nn.Hardswish, nn.SiLU, nn.GELU)
 def train_for_int8(run: Run, network: nn.Module, photos: Pixels) -> nn.Module:
     """A float copy of `network`, with weights that have learnt to bear int8."""
     simulated = SimulatedInt8(copy.deepcopy(network), photos[:RANGE_PHOTOS])
-    finetune(run, simulated, image_size=photos.shape[1], steps=STEPS, rate=RATE)
+    finetune(run, simulated, network, image_size=photos.shape[1], steps=STEPS, rate=RATE)
     return simulated.network.cpu().eval()
 
 

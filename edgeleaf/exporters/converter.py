@@ -65,6 +65,11 @@ class Converter(ABC):
     @abstractmethod
     def __init__(self, scores: Scores) -> None: ...
 
+    @staticmethod
+    def weight_steps(layer: nn.Conv2d) -> int:
+        """The int8 steps from zero to the largest weight of a channel."""
+        return 127
+
     @abstractmethod
     def activations(self, photo: Pixels) -> dict[str, NDArray[np.float32]]:
         """The float value of each tensor that needs an int8 range."""

@@ -69,6 +69,11 @@ class OnnxConverter(Converter):
             observed |= {*node.input} if self._inputs_only else {*node.input, *node.output}
         self._observed = sorted(observed & floats)
 
+    @staticmethod
+    def weight_steps(layer: torch.nn.Conv2d) -> int:
+        """See `_quantized` for why most layers have only 7 bits."""
+        return 127 if layer.in_channels == layer.out_channels == layer.groups > 1 else 64
+
     @cached_property
     def _session(self) -> Any:
         model = _copy(self._float)

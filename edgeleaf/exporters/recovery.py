@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import nn
 
 from edgeleaf.console import note
 from edgeleaf.exporters.calibration import clipped_ranges, full_ranges, logit_shift, reclipped
 from edgeleaf.exporters.converter import Converter, Int8Plan
 from edgeleaf.exporters.gate import LEAST_WEIGHT_SHARE, Verdict
 from edgeleaf.exporters.quiet import quietly
+from edgeleaf.exporters.rounding import with_rounded_weights
 from edgeleaf.exporters.subject import Subject
 from edgeleaf.runtime.backends import open_backend
 from edgeleaf.runtime.card import ModelCard
@@ -39,19 +41,20 @@ class Attempts:
     card: ModelCard
 
     def __iter__(self) -> Iterator[Attempt]:
-        converter = self.subject.convert(self.converter_type, self.subject.trained.network)
         if self.card.precision != "int8":
+            converter = self.subject.convert(self.converter_type, self.subject.trained.network)
             with quietly():
                 converter.write(self.path, self.card)
             yield Attempt("plain conversion", self.subject.judge(self.path), converter, Int8Plan())
             return
 
+        converter = self._for_int8(self.subject.trained.network)
         tried = [self._try("calibration", converter, self._calibrated(converter))]
         yield tried[-1]
         if tried[0].plan.ranges:
             tried.append(self._try("tuned calibration", converter, self._tuned(converter, tried[0].plan)))
             yield tried[-1]
-        converter = self.subject.convert(self.converter_type, self.subject.adapted_network)
+        converter = self._for_int8(self.subject.adapted_network)
         yield self._try("quantisation-aware training", converter, self._calibrated(converter))
 
         # Back to the original weights: only they approach the float model as layers return to fp32.
@@ -60,6 +63,10 @@ class Attempts:
         for layers in _growing(self._groups_by_harm(best), best.converter.layers):
             method = f"{best.method} and {len(layers)} of {len(best.converter.layers)} layers in fp32"
             yield self._try(method, best.converter, replace(best.plan, float_layers=layers))
+
+    def _for_int8(self, network: nn.Module) -> Converter:
+        rounded = with_rounded_weights(network, self.subject.calibration, self.converter_type.weight_steps)
+        return self.subject.convert(self.converter_type, rounded)
 
     def _try(self, method: str, converter: Converter, plan: Int8Plan) -> Attempt:
         self._write_unbiased(converter, plan)
