@@ -62,7 +62,7 @@ def _framed(pixels: Pixels, crop: Crop, side: int, rng: np.random.Generator) -> 
     extent = np.array([crop.width, crop.height]) * np.exp(rng.uniform(-0.1, 0.1, 2))
     scaled = np.maximum(np.rint(side / extent), 1).astype(int)
     # Scaling the whole photo first keeps the warp near 1:1, where it cannot alias.
-    image = _resized(pixels, *scaled.tolist(), rng)
+    image = _resized(pixels, int(scaled[0]), int(scaled[1]), rng)
     centre = np.array([crop.left + crop.width / 2, crop.top + crop.height / 2]) + rng.uniform(-0.04, 0.04, 2)
     tilt = rng.uniform(-np.pi / 4, np.pi / 4) if rng.random() < 0.3 else 0.0
     angle = rng.integers(4) * np.pi / 2 + tilt

@@ -13,12 +13,12 @@ class Settings(BaseModel):
 
 
 class Training(Settings):
-    steps: int = Field(400, ge=1)
-    growth: float = Field(0.5, ge=0, le=1)
-    epochs: int | None = Field(None, ge=1)
-    batch_size: int = Field(32, ge=4)
-    weight_decay: float = Field(0.02, ge=0)
-    least_crop: float = Field(0.4, gt=0, le=1)
+    steps: int = Field(default=400, ge=1)
+    growth: float = Field(default=0.5, ge=0, le=1)
+    epochs: int | None = Field(default=None, ge=1)
+    batch_size: int = Field(default=32, ge=4)
+    weight_decay: float = Field(default=0.02, ge=0)
+    least_crop: float = Field(default=0.4, gt=0, le=1)
     freeze_early: bool = True
 
     def steps_for(self, photos: int) -> int:
@@ -31,11 +31,11 @@ class Training(Settings):
 
 class Teacher(Training):
     model: str
-    name: str = Field("", pattern=r"^([A-Za-z0-9][\w.-]*)?$")
+    name: str = Field(default="", pattern=r"^([A-Za-z0-9][\w.-]*)?$")
     frozen: bool = False
-    image_size: int = Field(224, ge=32, le=1024)
-    rate: float = Field(3e-4, gt=0)
-    fault_share: float = Field(0.1, ge=0, le=1)
+    image_size: int = Field(default=224, ge=32, le=1024)
+    rate: float = Field(default=3e-4, gt=0)
+    fault_share: float = Field(default=0.1, ge=0, le=1)
 
     @property
     def title(self) -> str:
@@ -43,28 +43,28 @@ class Teacher(Training):
 
 
 class Student(Training):
-    steps: int = Field(3000, ge=1)
-    growth: float = Field(0.75, ge=0, le=1)
+    steps: int = Field(default=3000, ge=1)
+    growth: float = Field(default=0.75, ge=0, le=1)
     model: str = "auto"
-    image_size: int | None = Field(None, ge=32, le=1024)
-    rate: float | None = Field(None, gt=0)
-    fault_share: float = Field(0.7, ge=0, le=1)
-    trial_steps: int = Field(300, ge=1)
-    max_latency_ms: float | None = Field(None, gt=0)
-    max_size_kb: float | None = Field(None, gt=0)
-    soft_share: float = Field(0.5, ge=0, le=1)
-    temperature: float = Field(1.5, gt=0)
-    crops: int = Field(8, ge=1)
-    teacher_passes: int = Field(4000, ge=1)
+    image_size: int | None = Field(default=None, ge=32, le=1024)
+    rate: float | None = Field(default=None, gt=0)
+    fault_share: float = Field(default=0.7, ge=0, le=1)
+    trial_steps: int = Field(default=300, ge=1)
+    max_latency_ms: float | None = Field(default=None, gt=0)
+    max_size_kb: float | None = Field(default=None, gt=0)
+    soft_share: float = Field(default=0.5, ge=0, le=1)
+    temperature: float = Field(default=1.5, gt=0)
+    crops: int = Field(default=8, ge=1)
+    teacher_passes: int = Field(default=4000, ge=1)
     unlabeled: list[str] = []
     pseudo_label_test: bool = False
 
 
 class Recipe(Settings):
-    seed: int = Field(0, ge=0, lt=2**31)
-    folds: int = Field(3, ge=2)
-    cache_size: int = Field(256, ge=32, le=1024)
-    tta: int = Field(2, ge=1, le=8)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    folds: int = Field(default=3, ge=2)
+    cache_size: int = Field(default=256, ge=32, le=1024)
+    tta: int = Field(default=2, ge=1, le=8)
     teachers: list[Teacher] = Field(min_length=1)
     student: Student = Student()
 

@@ -53,8 +53,10 @@ def started(
 ) -> Iterator[Run]:
     """Check everything that can be checked quickly, then create or reopen the run and hold its lock."""
     recipe = load_recipe(recipe_name or ("gpu" if training_device().type == "cuda" else "cpu"), settings)
-    students = candidates(recipe.student)
-    for name in [model.model for model in (*recipe.teachers, *students)]:
+    student = candidates(recipe.student)[0]
+    models = [(teacher.model, teacher.image_size) for teacher in recipe.teachers]
+    models.append((student.model, student.image_size))
+    for name, _ in models:
         check_name(name)
     list_unlabeled([Path(folder) for folder in recipe.student.unlabeled])
     sources = [Path(source) for source in ([data] if isinstance(data, str | Path) else data)]
@@ -77,8 +79,8 @@ def started(
     check_folder(folder, manifest)
     earlier = Run.open(folder).manifest if (folder / "run.json").is_file() else None
     if earlier is None or earlier.recipe != manifest.recipe or "distill" not in earlier.stages:
-        for model in (*recipe.teachers, students[0]):  # fetches the weights, or fails, before any long work
-            build_network(model.model, len(dataset.labels), image_size=model.image_size)
+        for name, size in models:  # fetches the weights, or fails, before any long work
+            build_network(name, len(dataset.labels), image_size=size)
     with locked(folder):
         check_folder(folder, manifest)
         run = _reopened(folder, manifest, dataset)
