@@ -11,7 +11,7 @@ from edgeleaf.data.synthetic import write_leaves
 from edgeleaf.estimate import minutes_left
 from edgeleaf.exporters.stage import check_options, export
 from edgeleaf.measure.profiles import choose_profiles
-from edgeleaf.measure.stage import bench, saved_report
+from edgeleaf.measure.stage import bench, check_device, saved_report
 from edgeleaf.runs import RUNS_FOLDER, Run
 from edgeleaf.stacking.stage import stack
 from edgeleaf.training.stage import Data, started, train_teachers
@@ -32,13 +32,15 @@ def run(
     target: str = "all",
     precision: str = "int8",
     max_drop: float = 1.0,
+    device: str = "cpu",
     camera: str = "all",
     synthetic: bool = False,
 ) -> Run:
     """Train, stack, distill, export and bench, skipping whatever is already done."""
     began = time.monotonic()
     check_options(target=target, precision=precision, max_drop=max_drop)
-    choose_profiles(camera)
+    check_device(device)
+    cameras = [profile.name for profile in choose_profiles(camera)]
     changes = dict(settings or {})
     changes |= student_settings(unlabeled, student, max_latency_ms, max_size_kb, pseudo_label_test)
     with started(data, out, recipe, changes, label_map, synthetic=synthetic) as opened:
@@ -54,9 +56,9 @@ def run(
         export(opened.path, target=target, precision=precision, max_drop=max_drop)
         note("[5/5] bench")
         report = saved_report(Run.open(opened))
-        measured = [profile["name"] for profile in report["cameras"]] if report else None
-        if measured != [profile.name for profile in choose_profiles(camera)] or Path(camera).is_file():
-            bench(opened.path, camera=camera)
+        measured = report and (report["device"], [profile["name"] for profile in report["cameras"]])
+        if measured != (device, cameras) or Path(camera).is_file():  # a user's file may have changed
+            bench(opened.path, device=device, camera=camera)
     note(f"Finished in {(time.monotonic() - began) / 60:.1f} minutes.")
     return Run.open(opened.path)
 

@@ -28,3 +28,18 @@ def test_the_demo_runs_every_stage_says_synthetic_and_resumes(cli, tiny_recipe, 
     assert cli("demo").out == first.out
     assert cli("distill").code == cli("export", "--target", "tflite").code == 0
     assert [path.stat().st_mtime_ns for path in results] == written
+
+
+def test_a_handful_of_photos_in_awkward_classes_goes_all_the_way(cli, tiny_recipe, tmp_path):
+    drawn = write_leaves(tmp_path / "drawn", per_class=8)
+    data = tmp_path / "my photos"
+    data.mkdir()
+    (drawn / "rust").rename(data / "=1+1 <b>é")
+    (drawn / "healthy").rename(data / "007")
+    (data / "NA").mkdir()
+    next((drawn / "blight").iterdir()).rename(data / "NA" / "only one.jpg")
+    options = ("--recipe", tiny_recipe, "--set", "epochs=2", "--target", "onnx", "--max-drop", "100")
+    result = cli("run", data, "--out", tmp_path / "run", *options)
+    assert result.code == 0, result.err
+    assert edgeleaf.Classifier(tmp_path / "run").card.labels == ["007", "=1+1 <b>é", "NA"]
+    assert "<b>é" not in (tmp_path / "run" / "report.html").read_text()

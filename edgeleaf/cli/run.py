@@ -23,6 +23,7 @@ def command(
     target: Annotated[str, Option(help="tflite, onnx, openvino or all.")] = "all",
     precision: Annotated[str, Option(help="int8, fp16 or fp32.")] = "int8",
     max_drop: Annotated[float, Option(metavar="POINTS", help="The accuracy that an export may lose.")] = 1.0,
+    device: Annotated[str, Option(help="Where to measure: cpu, cuda or android.")] = "cpu",
     camera: Annotated[str, Option(metavar="NAME|FILE", help="The cameras to score through.")] = "all",
 ) -> None:
     """Train, stack, distill, export and bench in one go. The same command resumes."""
@@ -43,6 +44,7 @@ def command(
         target=target,
         precision=precision,
         max_drop=max_drop,
+        device=device,
         camera=camera,
     )
     print_outcome(finished)

@@ -47,7 +47,7 @@ def bench(
         "benchmark_binary": Path(benchmark_binary) if benchmark_binary else None,
         "apk": Path(apk) if apk else None,
     }
-    _check_device(device, gpu_memory_gib, phone_options)
+    _check_options(device, gpu_memory_gib, phone_options)
     profiles = choose_profiles(camera)
     folder, paths = split_targets(targets)
     destination = Path(out or folder or ".")
@@ -104,9 +104,13 @@ def _inputs(run: Run) -> str:
     return fingerprint(__version__, stages, (run.path / "dataset.csv").read_bytes())
 
 
-def _check_device(device: str, gpu_memory_gib: float, phone_options: dict[str, Any]) -> None:
+def check_device(device: str) -> None:
     if device not in DEVICES:
         raise UsageError(f"There is no device {device!r}. Choose one of {', '.join(DEVICES)}.")
+
+
+def _check_options(device: str, gpu_memory_gib: float, phone_options: dict[str, Any]) -> None:
+    check_device(device)
     if not (math.isfinite(gpu_memory_gib) and gpu_memory_gib > 0):
         raise UsageError(f"--gpu-memory-gib must be more than 0, not {gpu_memory_gib}.")
     if device != "android" and any(phone_options.values()):

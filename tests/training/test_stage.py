@@ -33,6 +33,7 @@ def weights(folder):
         (["{leaves}", "--student", "resnot50"], "Unknown model"),
         (["{leaves}", "--unlabeled", "no-such-pool"], "no-such-pool"),
         (["{leaves}", "--target", "coreml"], "no target"),
+        (["{leaves}", "--device", "toaster"], "no device"),
         (["{leaves}", "--camera", "hubble"], "hubble"),
     ],
 )
