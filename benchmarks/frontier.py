@@ -129,7 +129,7 @@ def compare(name: str, data: Path, work: Path, *, with_stock: bool) -> dict:
         "hardware": f"{cpu_name()}, {usable_cores()} cores",
         "test_photos": report["photos"],
         "models": rows,
-        "run_accuracy": {model["name"]: model["accuracy"] for model in report["models"]},
+        "run_accuracy": {row["name"]: row["accuracy"] for row in report["models"] if row["kind"] != "file"},
     }
 
 
