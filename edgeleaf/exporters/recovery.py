@@ -57,8 +57,14 @@ class Attempts:
         converter = self._for_int8(self.subject.adapted_network)
         yield self._try("quantisation-aware training", converter, self._calibrated(converter))
 
-        # Back to the original weights: only they approach the float model as layers return to fp32.
-        best = min(tried, key=lambda attempt: attempt.verdict.expected_drop)
+        yield from self._with_float_layers(min(tried, key=lambda attempt: attempt.verdict.expected_drop))
+        # Only the original weights approach the float model itself as layers return to fp32.
+        converter = self.subject.convert(self.converter_type, self.subject.trained.network)
+        yield from self._with_float_layers(
+            self._try("plain rounding", converter, self._calibrated(converter))
+        )
+
+    def _with_float_layers(self, best: Attempt) -> Iterator[Attempt]:
         note("  Finding the layers that int8 harms most.")
         for layers in _growing(self._groups_by_harm(best), best.converter.layers):
             method = f"{best.method} and {len(layers)} of {len(best.converter.layers)} layers in fp32"
