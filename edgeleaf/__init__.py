@@ -12,16 +12,21 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # Loaded on first use, so that inference never pays for importing torch.
 _PUBLIC = {
     "Classifier": "edgeleaf.runtime.classifier",
+    "ablate": "edgeleaf.experiments.ablation",
     "bench": "edgeleaf.measure.stage",
     "demo": "edgeleaf.pipeline",
     "distill": "edgeleaf.compress.stage",
     "doctor": "edgeleaf.runtime.doctor",
+    "explain": "edgeleaf.field.explanation",
     "export": "edgeleaf.exporters.stage",
     "inspect": "edgeleaf.data.stage",
     "predict": "edgeleaf.runtime.batch",
     "run": "edgeleaf.pipeline",
     "stack": "edgeleaf.stacking.stage",
     "train": "edgeleaf.training.stage",
+    "train_locator": "edgeleaf.field.locator.stage",
+    "train_segmenter": "edgeleaf.field.segmenter.stage",
+    "tune": "edgeleaf.experiments.tuning",
 }
 __all__ = list(_PUBLIC)
 

@@ -9,7 +9,24 @@ import typer
 from edgeleaf.console import note
 from edgeleaf.errors import EdgeleafError
 
-COMMANDS = ("demo", "run", "inspect", "train", "stack", "distill", "export", "bench", "predict", "doctor")
+COMMANDS = (
+    "demo",
+    "run",
+    "inspect",
+    "train",
+    "stack",
+    "distill",
+    "export",
+    "bench",
+    "predict",
+    "explain",
+    "tune",
+    "ablate",
+    "locator",
+    "segmenter",
+    "ui",
+    "doctor",
+)
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:

@@ -1,18 +1,17 @@
 """The settings of a run."""
 
 import math
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from edgeleaf.recipes.base import Settings, optional
+from edgeleaf.recipes.method import Method
 
 _REFERENCE_PHOTOS = 2000
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Training(Settings):
+class Training(Method):
     steps: int = Field(default=400, ge=1)
     growth: float = Field(default=0.5, ge=0, le=1)
     epochs: int | None = Field(default=None, ge=1)
@@ -20,6 +19,8 @@ class Training(Settings):
     weight_decay: float = Field(default=0.02, ge=0)
     least_crop: float = Field(default=0.4, gt=0, le=1)
     freeze_early: bool = True
+    augmentation: Literal["camera", "cassava", "secnn", "plankton"] = optional("camera")
+    pretrain_steps: int = optional(0, ge=0)
 
     def steps_for(self, photos: int) -> int:
         """Whole `epochs` if they are set. Otherwise `steps` is for 2,000 photos, and grows more slowly than
@@ -36,6 +37,7 @@ class Teacher(Training):
     image_size: int = Field(default=224, ge=32, le=1024)
     rate: float = Field(default=3e-4, gt=0)
     fault_share: float = Field(default=0.1, ge=0, le=1)
+    seed: int = optional(0, ge=0, lt=2**20)
 
     @property
     def title(self) -> str:
@@ -65,6 +67,9 @@ class Recipe(Settings):
     folds: int = Field(default=3, ge=2)
     cache_size: int = Field(default=256, ge=32, le=1024)
     tta: int = Field(default=2, ge=1, le=8)
+    stack_search: Literal["likelihood", "optuna"] = optional("likelihood")
+    locator: str = optional("")
+    segmenter: str = optional("")
     teachers: list[Teacher] = Field(min_length=1)
     student: Student = Student()
 

@@ -1,8 +1,10 @@
 """The one training loop, for teachers and students."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -11,6 +13,7 @@ from torch import Tensor, nn
 from edgeleaf.console import progress
 from edgeleaf.errors import EdgeleafError
 from edgeleaf.models.execution import depthwise_in_float32, half_precision, to_input
+from edgeleaf.recipes.method import Method
 from edgeleaf.training.checkpoint import restore_checkpoint, save_checkpoint
 from edgeleaf.training.device import training_device
 from edgeleaf.training.feed import Feed, prepared
@@ -18,6 +21,9 @@ from edgeleaf.training.head import standardised_head
 
 _PRECISION_NAMES = {None: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 _WARMUP_SHARE = 0.08
+
+# From a network's outputs and their targets to one loss for each example.
+Objective = Callable[[Any, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -27,10 +33,17 @@ class Schedule:
     steps_per_epoch: int
     weight_decay: float = 0.02
     head_rate: float = 1e-3
+    method: Method = field(default_factory=Method)
 
 
 def fit(
-    network: nn.Module, feed: Feed, schedule: Schedule, *, title: str, checkpoint: Path | None = None
+    network: nn.Module,
+    feed: Feed,
+    schedule: Schedule,
+    *,
+    title: str,
+    checkpoint: Path | None = None,
+    objective: Objective | None = None,
 ) -> None:
     """Train `network` in place. With a `checkpoint`, an interruption costs at most one epoch."""
     device = training_device()
@@ -43,7 +56,7 @@ def fit(
         standardised_head(network, to_input(feed.batch(schedule.steps)[0], device)),
         depthwise_in_float32(network),
     ):
-        _take_steps(network, feed, schedule, title, checkpoint, device)
+        _take_steps(network, feed, schedule, title, checkpoint, device, objective or _cross_entropy)
     network.zero_grad()
     network.cpu().eval()
 
@@ -55,6 +68,7 @@ def _take_steps(
     title: str,
     checkpoint: Path | None,
     device: torch.device,
+    objective: Objective,
 ) -> None:
     accelerator = Accelerator(
         cpu=device.type == "cpu", mixed_precision=_PRECISION_NAMES[half_precision(device)]
@@ -71,13 +85,19 @@ def _take_steps(
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * rate_factor(step, schedule.steps)
             images = to_input(pixels, device)  # (B, 3, S, S)
-            loss, chunk = _backward(accelerator, model, images, torch.from_numpy(targets).to(device), chunk)
+            loss, chunk = _backward(
+                accelerator, model, images, torch.from_numpy(targets).to(device), chunk, objective
+            )
             if not math.isfinite(loss):
                 raise EdgeleafError(f"{title}: the loss diverged. Set a lower rate than {schedule.rate}.")
             optimiser.step()
             advance(1)
             if checkpoint and ((step + 1) % schedule.steps_per_epoch == 0 or step + 1 == schedule.steps):
                 save_checkpoint(checkpoint, network, optimiser, step + 1)
+
+
+def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    return nn.functional.cross_entropy(logits, targets, reduction="none")
 
 
 def rate_factor(step: int, steps: int) -> float:
@@ -87,7 +107,12 @@ def rate_factor(step: int, steps: int) -> float:
 
 
 def _backward(
-    accelerator: Accelerator, model: nn.Module, images: Tensor, targets: Tensor, chunk: int
+    accelerator: Accelerator,
+    model: nn.Module,
+    images: Tensor,
+    targets: Tensor,
+    chunk: int,
+    objective: Objective,
 ) -> tuple[float, int]:
     """Accumulate a batch's gradient, `chunk` photos at a time. Returns the loss and the chunk that fitted."""
     while True:
@@ -95,7 +120,7 @@ def _backward(
         try:
             total = 0.0
             for part, wanted in zip(images.split(chunk), targets.split(chunk), strict=True):
-                loss = nn.functional.cross_entropy(model(part), wanted, reduction="sum") / len(images)
+                loss = objective(model(part), wanted).sum() / len(images)
                 accelerator.backward(loss)
                 total += loss.item()
             return total, chunk
