@@ -1,5 +1,6 @@
 """Run folders of format 1 must open in every later release. A failure here calls for a migration."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pytest
 from edgeleaf.files import fingerprint
 from edgeleaf.models.build import build_network
 from edgeleaf.models.store import trained_names
+from edgeleaf.recipes import changed
+from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Run
 
 LAYOUTS = {
@@ -33,3 +36,9 @@ def test_a_manifest_of_format_1_opens(tmp_path):
 def test_saved_weights_still_fit_their_network(name):
     weights = build_network(name, 4, image_size=56, pretrained=False).state_dict()
     assert fingerprint({key: list(value.shape) for key, value in weights.items()}) == LAYOUTS[name]
+
+
+def test_settings_added_since_leave_a_saved_recipe_as_it_was():
+    saved = json.loads(Path(__file__).with_name("run_format_1.json").read_bytes())["recipe"]
+    assert Recipe(**saved).model_dump() == saved
+    assert changed(saved, {"student.loss": "focal"}).model_dump()["student"]["loss"] == "focal"

@@ -58,7 +58,7 @@ class Student(Training):
     temperature: float = Field(default=1.5, gt=0)
     crops: int = Field(default=8, ge=1)
     teacher_passes: int = Field(default=4000, ge=1)
-    unlabeled: list[str] = []
+    unlabeled: list[str] = Field(default=[])
     pseudo_label_test: bool = False
 
 
