@@ -1,10 +1,11 @@
-"""Plain convolutional networks with squeeze-and-excitation, trained from scratch."""
+"""Plain convolutional networks, with squeeze-and-excitation (`secnn`) or without (`cnn`), trained from scratch."""
 
 from timm.layers import SqueezeExcite
 from torch import nn
 
 # Convolutions per stage; with the two dense layers they add up to the depth in the name.
-STAGE_DEPTHS = {"secnn7": (1, 1, 1, 1, 1), "secnn14": (1, 2, 3, 3, 3), "secnn22": (2, 3, 5, 5, 5)}
+_PLAIN = {"cnn7": (1, 1, 1, 1, 1), "cnn14": (1, 2, 3, 3, 3), "cnn22": (2, 3, 5, 5, 5)}
+STAGE_DEPTHS = {f"se{name}": depths for name, depths in _PLAIN.items()} | _PLAIN
 _WIDTHS = (16, 32, 64, 96, 128)
 _STAGES_WITH_ATTENTION = (2, 3)
 
@@ -17,7 +18,7 @@ def secnn_body(name: str) -> nn.Module:
             convolution = nn.Conv2d(channels, width, 3, stride=1 if layer else 2, padding=1, bias=False)
             layers += [convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
             channels = width
-        if stage in _STAGES_WITH_ATTENTION:
+        if stage in _STAGES_WITH_ATTENTION and name not in _PLAIN:
             layers.append(SqueezeExcite(width, rd_ratio=0.25))
     dense = [nn.Linear(channels, channels), nn.ReLU(inplace=True)]
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), *dense)
