@@ -1,0 +1,45 @@
+"""`edgeleaf explain`."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgeleaf.cli.bench import Format
+from edgeleaf.console import note
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[RUN] [PHOTO...]",
+            help="Default: the newest run, and a few of its validation photos of each class.",
+        ),
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="student, or a teacher. Default: all of them.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(help="Show the evidence for this class. Default: each model's answer.")
+    ] = None,
+    segmenter: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Finds the leaf, to measure the attention on it.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: explain/ in the run.")] = None,
+    format: Annotated[Format, typer.Option(help="How to print the results.")] = Format.TABLE,
+) -> None:
+    """Draw where the student and the teachers look, and measure how much of that is leaf."""
+    from edgeleaf.field.explanation import explain, print_explanation
+
+    result = explain(*paths or [], models=model, label=label, segmenter=segmenter, out=out)
+    if format is Format.JSON:
+        print(json.dumps(result.as_json(), indent=2))
+    else:
+        print_explanation(result)
+    if result.pictures:
+        note(f"Wrote the heat maps to {result.folder}. Next: edgeleaf ui {shlex.quote(str(result.run))}")
+    if result.unreadable:
+        raise typer.Exit(1)
