@@ -10,8 +10,14 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from edgeleaf.errors import UsageError
+from edgeleaf.models.cyclic import DESIGNS, cyclic_body
+from edgeleaf.models.features import MEASURES, features_body
+from edgeleaf.models.keras_teacher import is_keras
+from edgeleaf.models.outside import not_exportable
 from edgeleaf.models.secnn import STAGE_DEPTHS, secnn_body
 from edgeleaf.models.students import BACKBONE, LADDER, cut_body
+
+_FROM_SCRATCH = (*STAGE_DEPTHS, *DESIGNS, *MEASURES)
 
 
 class Network(nn.Module):
@@ -25,7 +31,7 @@ class Network(nn.Module):
 
 
 def build_network(name: str, classes: int, *, image_size: int, pretrained: bool = True) -> Network:
-    """Any timm model, an SE-CNN or a rung of the student ladder, under a fresh head."""
+    """Any timm model, one of edgeleaf's own or a rung of the student ladder, under a fresh head."""
     check_name(name)
     try:
         body = _body(name, image_size, pretrained).eval()
@@ -43,22 +49,34 @@ def build_network(name: str, classes: int, *, image_size: int, pretrained: bool 
 
 
 def is_pretrained(name: str) -> bool:
-    return name not in STAGE_DEPTHS
+    return name not in _FROM_SCRATCH
 
 
 def check_name(name: str) -> None:
-    if name in LADDER or name in STAGE_DEPTHS or timm.is_model(name):
+    own = [*_FROM_SCRATCH, *LADDER]
+    if name in own or timm.is_model(name):
         return
-    close = difflib.get_close_matches(name, [*LADDER, *STAGE_DEPTHS, *timm.list_models()])
+    if is_keras(name):
+        raise not_exportable(name)
+    close = difflib.get_close_matches(name, [*own, *timm.list_models()])
     hint = f" Did you mean {' or '.join(close)}?" if close else ""
     raise UsageError(
-        f"Unknown model {name!r}.{hint} Use a timm name or one of {', '.join([*STAGE_DEPTHS, *LADDER])}."
+        f"Unknown model {name!r}.{hint} Use a timm name, a teacher's .keras file, or one of {', '.join(own)}."
     )
+
+
+def check_exportable(name: str) -> None:
+    if name in MEASURES or is_keras(name):
+        raise not_exportable(name)
 
 
 def _body(name: str, image_size: int, pretrained: bool) -> nn.Module:
     if name in STAGE_DEPTHS:
         return secnn_body(name)
+    if name in DESIGNS:
+        return cyclic_body(DESIGNS[name], image_size)
+    if name in MEASURES:
+        return features_body(name)
     backbone = _timm_backbone(BACKBONE if name in LADDER else name, image_size, pretrained)
     normalise = _Normalise(backbone.pretrained_cfg["mean"], backbone.pretrained_cfg["std"])
     first = _plain_first_convolution(backbone, image_size)

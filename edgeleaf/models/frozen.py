@@ -14,6 +14,7 @@ from edgeleaf.runtime.backends import import_openvino
 
 # Converting takes seconds, which a small network would not win back.
 _LEAST_PARAMETERS = 5_000_000
+_SAMPLE_STEP = 1009
 _converted: dict[tuple[str, int], nn.Module] = {}
 
 
@@ -22,10 +23,7 @@ def fastest(body: nn.Module, size: int, device: torch.device) -> nn.Module:
     weights = list(body.parameters())
     if device.type != "cpu" or sum(weight.numel() for weight in weights) < _LEAST_PARAMETERS:
         return body
-    digest = hashlib.sha256()
-    for weight in weights:
-        digest.update(weight.detach().contiguous().numpy().data)
-    key = (digest.hexdigest(), size)  # each stage loads its own copy of the same weights
+    key = (_signature(body), size)  # each stage loads its own copy of the same weights
     if key not in _converted:
         try:
             _converted[key] = _InOpenVino(body.eval(), size)
@@ -33,6 +31,15 @@ def fastest(body: nn.Module, size: int, device: torch.device) -> nn.Module:
             note(f"OpenVINO cannot take this teacher ({type(error).__name__}), so it runs in torch.")
             return body
     return _converted[key]
+
+
+def _signature(body: nn.Module) -> str:
+    """Tells frozen bodies apart by their layers and a sample of each tensor. Other weights, whether from
+    another seed or more training, differ throughout, so hashing all their megabytes would add nothing."""
+    digest = hashlib.sha256(repr(body).encode())
+    for tensor in body.state_dict().values():
+        digest.update(tensor.take(torch.arange(0, tensor.numel(), _SAMPLE_STEP)).numpy().tobytes())
+    return digest.hexdigest()
 
 
 class _InOpenVino(nn.Module):

@@ -1,4 +1,4 @@
-"""Plain convolutional networks, with squeeze-and-excitation (`secnn`) or without (`cnn`), trained from scratch."""
+"""Plain networks, trained from scratch, with squeeze-and-excitation (`secnn`) or without (`cnn`)."""
 
 from timm.layers import SqueezeExcite
 from torch import nn

@@ -16,6 +16,8 @@ from edgeleaf.imaging import Pixels
 from edgeleaf.models.build import Network, build_network
 from edgeleaf.models.execution import outputs
 from edgeleaf.models.frozen import fastest
+from edgeleaf.models.keras_teacher import is_keras, keras_body
+from edgeleaf.models.outside import OutsideTorch, not_exportable
 from edgeleaf.models.weights import load_tensors
 from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Run
@@ -30,6 +32,15 @@ class Trained:
     threshold: float
     fingerprint: str
     classes: int
+
+    @property
+    def in_torch(self) -> bool:
+        """Whether gradients reach the photo, and converters can follow the whole network."""
+        return not any(isinstance(layer, OutsideTorch) for layer in self.network.modules())
+
+    def check_exportable(self) -> None:
+        if not self.in_torch:
+            raise not_exportable(self.name)
 
     def probabilities(self, pixels: Pixels, device: str = "cpu") -> NDArray[np.float32]:
         """What an export of this model should answer. Any mass on "none of these" is left out."""
@@ -57,6 +68,11 @@ class Folds(nn.Module):
     def without(self, fold: int) -> nn.Module:
         """The model that never saw the photos of `fold`. Photos outside the folds get the whole teacher."""
         return self if fold < 0 else nn.Sequential(self.shared, self.parts[fold])
+
+
+def weight_bytes(network: nn.Module) -> int:
+    outside = sum(layer.weight_bytes for layer in network.modules() if isinstance(layer, OutsideTorch))
+    return outside + sum(tensor.nbytes for tensor in network.state_dict().values())
 
 
 def teacher_folder(run: Run, name: str) -> Path:
@@ -94,12 +110,17 @@ def _load_teacher(run: Run, name: str) -> Trained:
     def blank() -> Network:
         return build_network(teacher.model, classes, image_size=teacher.image_size, pretrained=False)
 
-    if teacher.frozen:
+    weights = load_tensors(folder / "weights.safetensors")
+    if is_keras(teacher.model):
+        features = weights["parts.0.weight"].shape[1]
+        heads: list[nn.Module] = [nn.Linear(features, classes) for _ in range(recipe.folds)]
+        network = Folds(keras_body(teacher, run.path), heads)
+    elif teacher.frozen:
         whole = blank()
         network = Folds(whole.body, [copy.deepcopy(whole.head) for _ in range(recipe.folds)])
     else:
         network = Folds(nn.Identity(), [blank() for _ in range(recipe.folds)])
-    network.load_state_dict(load_tensors(folder / "weights.safetensors"))
+    network.load_state_dict(weights)
     record = json.loads((folder / "teacher.json").read_bytes())
     inputs = run.manifest.stages[f"teacher/{name}"]
     return Trained(
