@@ -6,17 +6,38 @@ from functools import cache
 
 import torch
 
+from edgeleaf.processes import launch_state
+
 GPU_MEMORY_GIB = 4.0
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @cache
 def training_device() -> torch.device:
-    if torch.cuda.is_available():
+    """This process's GPU or TPU core, or else the CPU."""
+    device = launch_state().device
+    if device.type == "cuda":
         cap_gpu_memory(GPU_MEMORY_GIB)
-        return torch.device("cuda")
+    if device.type != "cpu":
+        return device
     _reuse_freed_memory()
-    return torch.device("cpu")
+    return torch.device("cpu")  # among several processes, accelerate numbers even the CPU
+
+
+def seed_device(seed: int) -> None:
+    torch.manual_seed(seed)
+    if training_device().type == "xla":
+        from torch_xla.core import xla_model
+
+        xla_model.set_rng_state(seed)
+
+
+def end_step() -> None:
+    """A TPU only records operations until it is told to run them."""
+    if training_device().type == "xla":
+        from torch_xla.core import xla_model
+
+        xla_model.mark_step()
 
 
 def cap_gpu_memory(gib: float) -> None:

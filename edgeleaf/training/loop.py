@@ -1,29 +1,34 @@
 """The one training loop, for teachers and students."""
 
+import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
-from accelerate import Accelerator
-from torch import Tensor, nn
+from torch import nn
 
-from edgeleaf.console import progress
+from edgeleaf.console import note, progress
 from edgeleaf.errors import EdgeleafError
-from edgeleaf.models.execution import depthwise_in_float32, half_precision, to_input
 from edgeleaf.recipes.method import Method
-from edgeleaf.training.checkpoint import restore_checkpoint, save_checkpoint
-from edgeleaf.training.device import training_device
+from edgeleaf.training.checkpoint import State
+from edgeleaf.training.device import end_step, seed_device, training_device
 from edgeleaf.training.feed import Feed, prepared
-from edgeleaf.training.head import standardised_head
+from edgeleaf.training.gradients import Gradients, Part, in_parts, in_training, sharpness_aware
+from edgeleaf.training.losses import Objective
+from edgeleaf.training.rates import rate_factor
+from edgeleaf.training.workers import gradients_for
 
-_PRECISION_NAMES = {None: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
-_WARMUP_SHARE = 0.08
+# A network's validation score; higher is better.
+Judge = Callable[[nn.Module], float]
+# Takes a training's title, the number of epochs that it has finished, and its score.
+Listener = Callable[[str, int, float], None]
 
-# From a network's outputs and their targets to one loss for each example.
-Objective = Callable[[Any, Tensor], Tensor]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,16 @@ class Schedule:
     method: Method = field(default_factory=Method)
 
 
+@contextmanager
+def epoch_listener(listener: Listener) -> Iterator[None]:
+    """Hear the score of each epoch of every training that has a judge. Raising ends that training."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
 def fit(
     network: nn.Module,
     feed: Feed,
@@ -44,104 +59,83 @@ def fit(
     title: str,
     checkpoint: Path | None = None,
     objective: Objective | None = None,
+    judge: Judge | None = None,
 ) -> None:
-    """Train `network` in place. With a `checkpoint`, an interruption costs at most one epoch."""
-    device = training_device()
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    for layer in network.modules():
-        if isinstance(layer, nn.BatchNorm2d) and layer.affine and not layer.weight.requires_grad:
-            layer.eval()  # a frozen layer keeps its statistics too
-    torch.manual_seed(feed.seed)
-    with (
-        standardised_head(network, to_input(feed.batch(schedule.steps)[0], device)),
-        depthwise_in_float32(network),
-    ):
-        _take_steps(network, feed, schedule, title, checkpoint, device, objective or _cross_entropy)
-    network.zero_grad()
-    network.cpu().eval()
+    """Train `network` in place. With a `checkpoint`, an interruption costs at most one epoch.
+
+    The `objective` defaults to the method's classification loss. The `judge` is given a copy of the network.
+    """
+    method, device = schedule.method, training_device()
+    if method.needs_judge and judge is None:
+        raise ValueError(f"{title}: plateau, patience and keep_best need a judge.")
+    seed_device(feed.seed)
+    sample = feed.batch(schedule.steps)[0]
+    with in_training(network, sample):
+        gradients, part_count = gradients_for(network, method, objective, sample)
+        scaler = torch.amp.GradScaler(device.type, enabled=gradients.half == torch.float16)
+        state = State(network, _optimiser(network, schedule), scaler)
+        if checkpoint and checkpoint.exists():
+            state.restore(checkpoint)
+        standing = state.standing
+        steps = range(standing.step, 0 if standing.out_of_patience(method) else schedule.steps)
+
+        with progress(title, len(steps)) as advance:
+            for step, (pixels, targets) in zip(steps, prepared(feed.batch, steps, device), strict=True):
+                parts = in_parts(pixels, targets, feed.seed * 1_000_003 + step, part_count)
+                if not math.isfinite(_take_step(state, gradients, parts, schedule)):
+                    raise EdgeleafError(f"{title}: the loss diverged. Set a lower rate than {schedule.rate}.")
+                advance(1)
+                if standing.step % schedule.steps_per_epoch == 0 or standing.step == schedule.steps:
+                    _end_epoch(state, schedule, title, checkpoint, judge)
+                    if standing.out_of_patience(method):
+                        note(f"{title}: no better for {method.patience} epochs, so it stops here.")
+                        break
+        if state.best:
+            network.load_state_dict(state.best)
 
 
-def _take_steps(
-    network: nn.Module,
-    feed: Feed,
-    schedule: Schedule,
-    title: str,
-    checkpoint: Path | None,
-    device: torch.device,
-    objective: Objective,
+def _take_step(state: State, gradients: Gradients, parts: list[Part], schedule: Schedule) -> float:
+    method, scaler = schedule.method, state.scaler
+    factor = rate_factor(method, state.standing, schedule.steps, schedule.steps_per_epoch)
+    for group in state.optimiser.param_groups:
+        group["lr"] = group["peak"] * factor
+    scale = scaler.scale(torch.ones((), device=gradients.device)).item() if scaler.is_enabled() else 1.0
+    take = partial(gradients.take, parts, scale)
+    loss = take()
+    if method.sam_radius:
+        sharpness_aware(gradients, method.sam_radius, take)
+    scaler.step(state.optimiser)
+    scaler.update()
+    end_step()
+    state.standing.step += 1
+    return loss
+
+
+def _end_epoch(
+    state: State, schedule: Schedule, title: str, checkpoint: Path | None, judge: Judge | None
 ) -> None:
-    accelerator = Accelerator(
-        cpu=device.type == "cpu", mixed_precision=_PRECISION_NAMES[half_precision(device)]
-    )
-    optimiser = _optimiser(network, schedule)
-    first = restore_checkpoint(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
-    # accelerate marks and patches what it prepares, so it gets a wrapper that is thrown away.
-    model, optimiser = accelerator.prepare(nn.Sequential(network), optimiser)
-    steps, chunk = range(first, schedule.steps), feed.batch_size
-
-    with progress(title, len(steps)) as advance:
-        for step, (pixels, targets) in zip(steps, prepared(feed.batch, steps, device), strict=True):
-            torch.manual_seed(feed.seed * 1_000_003 + step)
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * rate_factor(step, schedule.steps)
-            images = to_input(pixels, device)  # (B, 3, S, S)
-            loss, chunk = _backward(
-                accelerator, model, images, torch.from_numpy(targets).to(device), chunk, objective
-            )
-            if not math.isfinite(loss):
-                raise EdgeleafError(f"{title}: the loss diverged. Set a lower rate than {schedule.rate}.")
-            optimiser.step()
-            advance(1)
-            if checkpoint and ((step + 1) % schedule.steps_per_epoch == 0 or step + 1 == schedule.steps):
-                save_checkpoint(checkpoint, network, optimiser, step + 1)
-
-
-def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
-    return nn.functional.cross_entropy(logits, targets, reduction="none")
-
-
-def rate_factor(step: int, steps: int) -> float:
-    """A linear warm-up, then a half cosine down to zero."""
-    warmup = min(1.0, (step + 1) / (_WARMUP_SHARE * steps))
-    return warmup * (1 + math.cos(math.pi * step / steps)) / 2
-
-
-def _backward(
-    accelerator: Accelerator,
-    model: nn.Module,
-    images: Tensor,
-    targets: Tensor,
-    chunk: int,
-    objective: Objective,
-) -> tuple[float, int]:
-    """Accumulate a batch's gradient, `chunk` photos at a time. Returns the loss and the chunk that fitted."""
-    while True:
-        model.zero_grad()
-        try:
-            total = 0.0
-            for part, wanted in zip(images.split(chunk), targets.split(chunk), strict=True):
-                loss = objective(model(part), wanted).sum() / len(images)
-                accelerator.backward(loss)
-                total += loss.item()
-            return total, chunk
-        except torch.OutOfMemoryError:
-            if chunk <= 2:
-                raise EdgeleafError(
-                    "The model does not fit the GPU's memory. Set a smaller image_size."
-                ) from None
-            chunk //= 2
+    method, listener, score = schedule.method, _listener.get(), None
+    if judge and (method.needs_judge or listener):
+        score = float(judge(copy.deepcopy(state.network).eval()))
+        if state.standing.record(score, method) and method.keep_best:
+            state.best = {name: value.cpu().clone() for name, value in state.network.state_dict().items()}
+    if checkpoint:
+        state.save(checkpoint)
+    if listener and score is not None:
+        listener(title, math.ceil(state.standing.step / schedule.steps_per_epoch), score)
 
 
 def _optimiser(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
-    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    alike: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, weight in network.named_parameters():
         # A fresh head has no pretrained knowledge to protect.
         rate = max(schedule.rate, schedule.head_rate) if name.startswith("head.") else schedule.rate
-        groups.setdefault((rate, schedule.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
-    return torch.optim.AdamW(
-        [
-            {"params": weights, "peak": rate, "weight_decay": decay}
-            for (rate, decay), weights in groups.items()
-        ],
-        fused=True,
-    )
+        alike.setdefault((rate, schedule.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+    groups = [
+        {"params": weights, "peak": rate, "weight_decay": decay} for (rate, decay), weights in alike.items()
+    ]
+    method = schedule.method
+    if method.optimizer == "sgd":
+        return torch.optim.SGD(groups, momentum=method.momentum, nesterov=True)
+    adam = torch.optim.AdamW if method.optimizer == "adamw" else torch.optim.Adam
+    return adam(groups, betas=(method.momentum, 0.999), fused=training_device().type != "xla")

@@ -1,5 +1,8 @@
 """Two savings that make a training step about twice as fast."""
 
+from typing import Any
+from weakref import WeakKeyDictionary
+
 import torch
 from torch import nn
 
@@ -7,6 +10,8 @@ from edgeleaf.models.build import Network, build_network, is_pretrained
 from edgeleaf.recipes.schema import Training
 
 _EARLY_STRIDE = 4
+# The arguments from which another process can build each trainee. A copy, which may be altered, has none.
+BLUEPRINTS: WeakKeyDictionary[nn.Module, dict[str, Any]] = WeakKeyDictionary()
 
 
 def freeze_costly_layers(network: Network, size: int) -> None:
@@ -37,6 +42,7 @@ def trainee(name: str, classes: int, size: int, settings: Training, seed: int) -
     """A fresh network, ready for the loop."""
     torch.manual_seed(seed)
     network = build_network(name, classes, image_size=size)
+    BLUEPRINTS[network] = {"name": name, "classes": classes, "image_size": size}
     if settings.freeze_early and is_pretrained(name):
         freeze_costly_layers(network, size)
     return network
