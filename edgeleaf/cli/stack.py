@@ -1,14 +1,24 @@
 import shlex
+from typing import Annotated
+
+from typer import Option
 
 from edgeleaf.cli import options
 from edgeleaf.console import note
 from edgeleaf.runs import Run
 
 
-def command(run: options.RunFolder = None) -> None:
-    """Weigh the teachers, and score each beside their stack."""
+def command(
+    run: options.RunFolder = None,
+    search: Annotated[
+        str | None,
+        Option(metavar="likelihood|optuna", help="How to find the weights. Default: as the recipe says."),
+    ] = None,
+) -> None:
+    """Weigh the teachers, score each beside their stack, and estimate the unlabelled photos' classes."""
     folder = Run.open(run).path
-    from edgeleaf.stacking.stage import print_stack, stack
+    from edgeleaf.stacking.stage import stack
+    from edgeleaf.stacking.tables import print_stack
 
-    print_stack(stack(folder))
+    print_stack(stack(folder, search=search))
     note(f"Wrote {folder / 'stack.json'}. Next: edgeleaf distill {shlex.quote(str(folder))}")

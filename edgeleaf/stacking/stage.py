@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from edgeleaf.console import note, print_table
+from edgeleaf.console import note
 from edgeleaf.data.cache import PixelCache, run_pixels
 from edgeleaf.data.dataset import Dataset, Photo, read_dataset
 from edgeleaf.files import fingerprint, write_json
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.models.store import Trained, load_trained, teacher_folder
+from edgeleaf.recipes import changed
 from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Run, working_on
 from edgeleaf.stacking.ensemble import Stack, turned
-from edgeleaf.stacking.weights import fit_weights
-from edgeleaf.training.calibration import Logits, accuracy
+from edgeleaf.stacking.pool import pool_estimate
+from edgeleaf.stacking.weights import fit_weights, search_weights
+from edgeleaf.training.calibration import Logits, Targets, accuracy
 from edgeleaf.training.device import training_device
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof
@@ -26,25 +28,42 @@ from edgeleaf.training.validation import validation_photos
 _SUSPECT_CONFIDENCE = 0.8
 
 
-def stack(run: str | Path | Run | None = None) -> dict[str, Any]:
-    """Fit the stack unless it is up to date, and return the content of `stack.json`."""
+def stack(run: str | Path | Run | None = None, *, search: str | None = None) -> dict[str, Any]:
+    """Fit the stack and estimate the unlabelled photos' class shares, unless they are up to date.
+
+    Returns the content of `stack.json`. The run remembers `search` as its `stack_search`.
+    """
     with working_on(run) as opened:
-        recipe, teachers = Recipe(**opened.manifest.recipe), opened.require("train")
-        inputs = fingerprint(teachers, opened.manifest.data["val"], recipe.tta)
-        if not opened.is_current("stack", inputs):
-            opened.forget("stack", "distill", "export", "bench")
-            write_json(opened.path / "stack.json", _fit(opened, recipe))
-            opened.finish("stack", inputs)
+        if search is not None:
+            opened.require("train")
+            opened.manifest.recipe = changed(opened.manifest.recipe, {"stack_search": search}).model_dump()
+        saved = _fitted(opened)
+        record = saved | {"pool": pool_estimate(opened, saved.get("pool"))}
+        if record["pool"] != saved.get("pool"):
+            write_json(opened.path / "stack.json", record)
         return json.loads((opened.path / "stack.json").read_bytes())
 
 
-def print_stack(record: dict[str, Any]) -> None:
-    mark = " (synthetic)" if record["synthetic"] else ""
-    rows = [
-        (row["name"], f"{row['weight']:.2f}", f"{row['oof_accuracy']:.1%}", f"{row['val_accuracy']:.1%}")
-        for row in (*record["members"], record | {"name": "stack", "weight": 1})
-    ]
-    print_table(("model", "weight", f"out of fold{mark}", f"validation{mark}"), rows)
+def fit_stack(run: str | Path | Run | None = None) -> dict[str, Any]:
+    """`stack` without the estimate, which no later stage needs."""
+    with working_on(run) as opened:
+        return _fitted(opened)
+
+
+def stack_inputs(run: Run) -> str:
+    """The fingerprint of all that the weights depend on."""
+    recipe = run.manifest.recipe
+    search = [recipe["stack_search"]] if "stack_search" in recipe else []
+    return fingerprint(run.require("train"), run.manifest.data["val"], recipe["tta"], *search)
+
+
+def _fitted(run: Run) -> dict[str, Any]:
+    inputs = stack_inputs(run)
+    if not run.is_current("stack", inputs):
+        run.forget("stack", "distill", "export", "bench")
+        write_json(run.path / "stack.json", _fit(run, Recipe(**run.manifest.recipe)))
+        run.finish("stack", inputs)
+    return json.loads((run.path / "stack.json").read_bytes())
 
 
 def _fit(run: Run, recipe: Recipe) -> dict[str, Any]:
@@ -54,7 +73,10 @@ def _fit(run: Run, recipe: Recipe) -> dict[str, Any]:
     members = [load_trained(run, teacher.title) for teacher in recipe.teachers]
     oof = [load_oof(teacher_folder(run, member.name)) for member in members]
     calibrated = np.stack([logits / member.temperature for logits, member in zip(oof, members, strict=True)])
-    weights, temperature = fit_weights(calibrated, targets)
+    searched = recipe.stack_search == "optuna"
+    weights, temperature = (
+        search_weights(calibrated, targets, recipe.seed) if searched else fit_weights(calibrated, targets)
+    )
     whole = Stack(members, weights.tolist(), temperature, recipe.tta)
     on_val = [_with_tta(member, val, pixels, recipe.tta) for member in members]
     _write_label_errors(run, dataset, photos, whole.combine(oof))
@@ -69,13 +91,33 @@ def _fit(run: Run, recipe: Recipe) -> dict[str, Any]:
         {"name": member.name, "weight": weight} | scores(oof[number], on_val[number])
         for number, (member, weight) in enumerate(zip(members, whole.weights, strict=True))
     ]
-    record = {
+    record: dict[str, Any] = {
         "members": rows,
         "temperature": temperature,
         "tta": recipe.tta,
         "synthetic": run.manifest.synthetic,
     }
+    if searched:
+        record["folds"] = fold_rows(calibrated, targets, [photo.fold for photo in photos], recipe.seed)
     return record | scores(whole.combine(oof), whole.combine(on_val))
+
+
+def fold_rows(calibrated: Logits, targets: Targets, folds: list[int], seed: int) -> list[dict[str, Any]]:
+    """For each fold on its own: the members' accuracy, the best weights, and the accuracy with those."""
+    rows = []
+    for fold in sorted(set(folds)):
+        held = np.equal(folds, fold)
+        logits, wanted = calibrated[:, held], targets[held]
+        weights, _ = search_weights(logits, wanted, seed)
+        rows.append(
+            {
+                "fold": fold,
+                "member_accuracy": [accuracy(member, wanted) for member in logits],
+                "weights": weights.tolist(),
+                "accuracy": accuracy(np.tensordot(weights, logits, axes=1), wanted),
+            }
+        )
+    return rows
 
 
 def _with_tta(member: Trained, photos: list[Photo], pixels: PixelCache, tta: int) -> Logits:
