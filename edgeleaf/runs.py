@@ -9,6 +9,7 @@ from typing import Any
 
 from edgeleaf.errors import UsageError
 from edgeleaf.files import write_json
+from edgeleaf.processes import join
 
 FORMAT_VERSION = 1
 RUNS_FOLDER = Path("runs")
@@ -97,6 +98,7 @@ def locked(folder: Path) -> Iterator[None]:
 @contextmanager
 def working_on(path: str | Path | Run | None) -> Iterator[Run]:
     """Open and lock a run for a stage that writes to it."""
+    join()
     folder = Run.open(path).path
     with locked(folder):
         yield Run.open(folder)

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 import typer
@@ -27,6 +29,8 @@ COMMANDS = (
     "ui",
     "doctor",
 )
+# These train nothing, and behave under `accelerate launch` as they do anywhere else.
+_SOLITARY = ("inspect", "predict", "explain", "ui", "doctor")
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -39,6 +43,17 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     return app
 
 
+@contextmanager
+def _as_main_process() -> Iterator[None]:
+    from edgeleaf.processes import dismiss, join
+
+    join()
+    try:
+        yield
+    finally:
+        dismiss()  # a TPU's processes outlive this function, so their exit would come too late
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -47,7 +62,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Loading only the command that was asked for keeps a cold start short.
     asked = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
-        build_app(asked or COMMANDS)(arguments, prog_name="edgeleaf")
+        with _as_main_process() if asked and asked[0] not in _SOLITARY else nullcontext():
+            build_app(asked or COMMANDS)(arguments, prog_name="edgeleaf")
     except EdgeleafError as error:
         note(f"Error: {error}")
         sys.exit(error.exit_code)

@@ -1,7 +1,17 @@
 import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from edgeleaf.cli import options
 from edgeleaf.console import note
+
+Members = Annotated[list[str] | None, Option(metavar="NAME", help="Train only this teacher. Repeatable.")]
+Folds = Annotated[list[int] | None, Option(metavar="N", help="Train only this fold, from 0. Repeatable.")]
+Merged = Annotated[
+    list[Path] | None, Option(metavar="RUN", help="Copy the members and folds of this run. Repeatable.")
+]
 
 
 def command(
@@ -10,10 +20,33 @@ def command(
     recipe: options.RecipeName = None,
     settings: options.Settings = None,
     label_map: options.LabelMap = None,
+    locator: options.LocatorFile = None,
+    segmenter: options.SegmenterFile = None,
+    member: Members = None,
+    fold: Folds = None,
+    merge: Merged = None,
 ) -> None:
     """Train the ensemble of teachers, with out-of-fold predictions."""
     from edgeleaf.recipes import parse_changes
     from edgeleaf.training.stage import train
 
-    run = train(data, out=out, recipe=recipe, settings=parse_changes(settings or []), label_map=label_map)
-    note(f"Wrote {run.path / 'teachers'}. Next: edgeleaf stack {shlex.quote(str(run.path))}")
+    run = train(
+        data,
+        out=out,
+        recipe=recipe,
+        settings=parse_changes(settings or []),
+        label_map=label_map,
+        locator=locator,
+        segmenter=segmenter,
+        member=member or (),
+        fold=fold or (),
+        merge=merge or (),
+    )
+    folder = shlex.quote(str(run.path))
+    if "train" in run.manifest.stages:
+        following = f"edgeleaf stack {folder}"
+    else:
+        following = (
+            f"the same command without --member and --fold, and from another run with --merge {folder}"
+        )
+    note(f"Wrote {run.path / 'teachers'}. Next: {following}")

@@ -8,24 +8,30 @@ from edgeleaf.errors import UsageError
 from edgeleaf.runs import RUNS_FOLDER, Manifest, Run
 
 
+def data_name(source: str | Path) -> str:
+    return re.sub(r"[^\w.-]+", "-", Path(source).stem).strip(".-") or "run"
+
+
 def default_folder(wanted: Manifest) -> Path:
     """`runs/NAME`, or `runs/NAME-2` and so on where that holds other settings or another finished model."""
-    name = re.sub(r"[^\w.-]+", "-", Path(wanted.sources[0]).stem).strip(".-") or "run"
+    name = data_name(wanted.sources[0])
     folders = (RUNS_FOLDER / (name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
     return next(folder for folder in folders if _is_free(folder) or _resumes(folder, wanted))
 
 
-def check_folder(folder: Path, wanted: Manifest) -> None:
-    """Refuse a folder that holds anything but an earlier run on the same data."""
+def earlier_run(folder: Path, wanted: Manifest) -> Run | None:
+    """The run on the same data that `folder` holds, if any. Refuses a folder that holds anything else."""
     if _is_free(folder):
-        return
+        return None
     if not (folder / "run.json").is_file():
         raise UsageError(f"{folder} holds other files. Name a new or empty folder with --out.")
-    found = Run.open(folder).manifest
+    run = Run.open(folder)
+    found = run.manifest
     if found.sources != wanted.sources and found.data != wanted.data and found.stages:
         raise UsageError(
             f"{folder} holds a run on other data ({', '.join(found.sources)}). Choose another --out."
         )
+    return run
 
 
 def _is_free(folder: Path) -> bool:

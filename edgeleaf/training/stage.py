@@ -1,30 +1,35 @@
 """`train`: from the user's photos to an ensemble with out-of-fold predictions."""
 
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_args
 
 from edgeleaf.console import note
-from edgeleaf.data.cache import run_pixels
+from edgeleaf.data.audit import Audit
 from edgeleaf.data.dataset import Dataset, Split, read_dataset, save_dataset
 from edgeleaf.data.load import load_dataset
 from edgeleaf.data.sources import list_unlabeled
-from edgeleaf.files import fingerprint, write_json
-from edgeleaf.models.build import build_network, check_name
-from edgeleaf.models.store import teacher_folder
+from edgeleaf.files import fingerprint, write_bytes, write_json
+from edgeleaf.models.build import build_network, check_exportable, check_name
+from edgeleaf.models.keras_teacher import adopt_keras, is_keras
 from edgeleaf.models.students import candidates
-from edgeleaf.recipes import load_recipe
+from edgeleaf.processes import join
+from edgeleaf.recipes import changed, load_recipe
 from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Manifest, Run, locked
+from edgeleaf.runtime.stage_files import adopt_stages
 from edgeleaf.training.device import training_device
-from edgeleaf.training.placement import check_folder, default_folder
-from edgeleaf.training.teachers import train_teacher
+from edgeleaf.training.division import Share
+from edgeleaf.training.placement import default_folder, earlier_run
+from edgeleaf.training.pretraining import check_pretrainable
+from edgeleaf.training.staleness import surviving_stages, teacher_inputs
+from edgeleaf.training.teachers import Member
 
 Data = str | Path | Sequence[str | Path]
 _LIBRARIES = ("edgeleaf", "torch", "timm", "accelerate", "numpy", "pillow", "ai-edge-litert")
+_EVERYTHING = Share()
 
 
 def train(
@@ -34,33 +39,56 @@ def train(
     recipe: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     label_map: str | Path | None = None,
+    locator: str | Path | None = None,
+    segmenter: str | Path | None = None,
+    member: str | Sequence[str] = (),
+    fold: int | Sequence[int] = (),
+    merge: str | Path | Run | Sequence[str | Path | Run] = (),
 ) -> Run:
-    """Train the teachers that are missing or out of date, and return the run."""
-    with started(data, out, recipe, settings, label_map) as run:
-        train_teachers(run)
+    """Train the teachers that are missing or out of date, and return the run.
+
+    `member` and `fold` limit what is trained. `merge` first copies what other runs have finished.
+    """
+    join()
+    share = Share(_listed(member), _listed(fold), [Run.open(other) for other in _listed(merge)])
+    changes = dict(settings or {}) | stage_settings(locator, segmenter)
+    with started(data, out, recipe, changes, label_map, share=share) as run:
+        train_teachers(run, share)
         return run
+
+
+def stage_settings(locator: str | Path | None, segmenter: str | Path | None) -> dict[str, str]:
+    """The recipe settings that `--locator` and `--segmenter` stand for."""
+    return {name: str(file) for name, file in (("locator", locator), ("segmenter", segmenter)) if file}
+
+
+def default_recipe() -> str:
+    return "cpu" if training_device().type == "cpu" else "gpu"
 
 
 @contextmanager
 def started(
     data: Data,
     out: str | Path | None,
-    recipe_name: str | Path | None,
+    recipe_name: str | Path | Recipe | None,
     settings: Mapping[str, Any] | None,
     label_map: str | Path | None,
     *,
     synthetic: bool = False,
+    share: Share = _EVERYTHING,
+    load: Callable[..., tuple[Dataset, Audit]] = load_dataset,
 ) -> Iterator[Run]:
     """Check everything that can be checked quickly, then create or reopen the run and hold its lock."""
-    recipe = load_recipe(recipe_name or ("gpu" if training_device().type == "cuda" else "cpu"), settings)
-    student = candidates(recipe.student)[0]
-    models = [(teacher.model, teacher.image_size) for teacher in recipe.teachers]
-    models.append((student.model, student.image_size))
-    for name, _ in models:
-        check_name(name)
-    list_unlabeled([Path(folder) for folder in recipe.student.unlabeled])
-    sources = [Path(source) for source in ([data] if isinstance(data, str | Path) else data)]
-    dataset, audit = load_dataset(
+    join()
+    if isinstance(recipe_name, Recipe):
+        given = changed(recipe_name.model_dump(), settings or {})
+    else:
+        given = load_recipe(recipe_name or default_recipe(), settings)
+    recipe, stage_copies = adopt_stages(adopt_keras(given))
+    _check_names(recipe)
+    list_unlabeled([Path(folder) for folder in (*recipe.student.unlabeled, *recipe.student.negatives)])
+    sources = [Path(source) for source in _listed(data)]
+    dataset, audit = load(
         sources, label_map=Path(label_map) if label_map else None, folds=recipe.folds, seed=recipe.seed
     )
     for finding in audit.notes():
@@ -75,74 +103,76 @@ def started(
         libraries={name: version(name) for name in _LIBRARIES},
         synthetic=synthetic,
     )
+    share.check(manifest)
     folder = default_folder(manifest) if out is None else Path(out)
-    check_folder(folder, manifest)
-    earlier = Run.open(folder).manifest if (folder / "run.json").is_file() else None
-    if earlier is None or earlier.recipe != manifest.recipe or "distill" not in earlier.stages:
-        for name, size in models:  # fetches the weights, or fails, before any long work
-            build_network(name, len(dataset.labels), image_size=size)
+    earlier = earlier_run(folder, manifest)
+    if (
+        earlier is None
+        or earlier.manifest.recipe != manifest.recipe
+        or "distill" not in earlier.manifest.stages
+    ):
+        check_models(recipe)
     with locked(folder):
-        check_folder(folder, manifest)
-        run = _reopened(folder, manifest, dataset)
+        # Read again, as another process may have worked here until the lock was ours.
+        if earlier := earlier_run(folder, manifest):
+            manifest.stages = surviving_stages(earlier, manifest)
+        # Saved first: whatever interrupts us, no stage is ever marked as done for data that it did not see.
+        run = Run(folder, manifest)
+        run.save()
+        save_dataset(run, dataset)
+        adopt_keras(given, folder)
+        for name, content in stage_copies.items():
+            write_bytes(folder / name, content)
         write_json(folder / "inspect.json", audit.to_json())
         yield run
 
 
-def train_teachers(run: Run) -> None:
+def check_models(recipe: Recipe) -> None:
+    """Fetch every network's weights, or fail, before any long work."""
+    _check_names(recipe)
+    for name, size, _ in _networks(recipe):
+        build_network(name, 2, image_size=size)
+
+
+def train_teachers(run: Run, share: Share = _EVERYTHING) -> None:
     recipe, dataset = Recipe(**run.manifest.recipe), read_dataset(run)
-    wanted = _teacher_inputs(recipe, dataset)
+    wanted, unfinished = teacher_inputs(run.manifest), []
     for teacher in recipe.teachers:
-        stage = f"teacher/{teacher.title}"
-        if run.is_current(stage, wanted[stage]):
-            note(f"{teacher.title} is already trained.")
-            continue
-        pixels, checkpoints = run_pixels(run, dataset.subset("train")), run.checkpoints(wanted[stage])
-        score = train_teacher(
-            teacher, recipe, dataset, pixels, teacher_folder(run, teacher.title), checkpoints
-        )
-        run.finish(stage, wanted[stage])
-        shutil.rmtree(checkpoints, ignore_errors=True)
-        note(f"Trained {teacher.title}: {score:.1%} out of fold{run.score_mark}.")
-    run.finish("train", fingerprint(wanted))
+        title, stage = teacher.title, f"teacher/{teacher.title}"
+        member = Member(run, title, dataset, wanted[stage])
+        if member.is_trained:
+            note(f"{title} is already trained.")
+        for other in share.merged:
+            if stage in teacher_inputs(other.manifest):
+                member.take_from(Member(other, title, dataset, wanted[stage]))
+        folds = share.folds_of(teacher, recipe.folds)
+        if not member.is_trained and (folds or not member.missing_folds()):
+            member.train(folds)
+        if missing := member.missing_folds():
+            unfinished.append(f"{title} (fold {', '.join(map(str, missing))})")
+    if unfinished:
+        note(f"Still to train: {'; '.join(unfinished)}.")
+    else:
+        run.finish("train", fingerprint(wanted))
 
 
-def _teacher_inputs(recipe: Recipe, dataset: Dataset) -> dict[str, str]:
-    shared = (dataset.fingerprint("train"), recipe.seed, recipe.folds, recipe.cache_size)
-    return {
-        f"teacher/{teacher.title}": fingerprint(shared, teacher.model_dump()) for teacher in recipe.teachers
-    }
+def _networks(recipe: Recipe) -> list[tuple[str, int, int]]:
+    """The name, image size and pre-training steps of each teacher in torch, and of the first student."""
+    student = candidates(recipe.student)[0]
+    return [
+        (teacher.model, teacher.image_size, teacher.pretrain_steps)
+        for teacher in recipe.teachers
+        if not is_keras(teacher.model)
+    ] + [(student.model, student.image_size, recipe.student.pretrain_steps)]
 
 
-def _reopened(folder: Path, manifest: Manifest, dataset: Dataset) -> Run:
-    """The run with the new data and settings, keeping only the finished stages that they leave valid."""
-    run = Run(folder, manifest)
-    if (folder / "run.json").is_file():
-        earlier = Run.open(folder)
-        teachers = _teacher_inputs(Recipe(**manifest.recipe), dataset)
-        stale = _stale_stages(earlier, manifest, fingerprint(teachers))
-        manifest.stages = {
-            stage: inputs
-            for stage, inputs in earlier.manifest.stages.items()
-            if not stage.startswith(stale)
-            and (not stage.startswith("teacher/") or teachers.get(stage) == inputs)
-        }
-    # Saved first: whatever interrupts us, no stage is ever marked as done for data that it did not see.
-    run.save()
-    save_dataset(run, dataset)
-    return run
+def _check_names(recipe: Recipe) -> None:
+    check_exportable(candidates(recipe.student)[0].model)
+    for name, _, pretrain_steps in _networks(recipe):
+        check_name(name)
+        if pretrain_steps:
+            check_pretrainable(name)
 
 
-def _stale_stages(earlier: Run, manifest: Manifest, teachers: str) -> tuple[str, ...]:
-    before, stages = earlier.manifest, ("train", "stack", "distill", "export", "bench")
-    if not earlier.is_current("train", teachers):
-        return stages
-    changed = {split for split in manifest.data if before.data[split] != manifest.data[split]}
-    if "val" in changed or before.recipe["tta"] != manifest.recipe["tta"]:
-        return stages[1:]
-    student = manifest.recipe["student"]
-    pool = {"unlabeled", "test"} if student["pseudo_label_test"] or student["unlabeled"] else {"unlabeled"}
-    if before.recipe["student"] != student or changed & pool:
-        return stages[2:]
-    if before.display_names != manifest.display_names:
-        return stages[3:]
-    return stages[4:] if changed else ()
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | int | Path | Run) else list(given)
