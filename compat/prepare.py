@@ -11,10 +11,9 @@ import numpy as np
 
 import edgeleaf
 from edgeleaf.data.dataset import read_dataset
-from edgeleaf.exporters.records import parts
 from edgeleaf.exporters.samples import calibration_pixels
 from edgeleaf.runs import Run
-from edgeleaf.runtime.backends import open_backend
+from edgeleaf.runtime.backends import open_backend, parts
 
 PHOTOS = 24
 

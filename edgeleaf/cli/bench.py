@@ -2,18 +2,13 @@
 
 import json
 import shlex
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from edgeleaf.cli.formats import Format
 from edgeleaf.console import note
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 def command(

@@ -16,13 +16,17 @@ def command(
     max_drop: Annotated[
         float, typer.Option(metavar="POINTS", help="The accuracy that a file may lose to the float model.")
     ] = 1.0,
+    advice: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own CSV of label and advice. The run remembers it."),
+    ] = None,
 ) -> None:
     """Export a model, and check the file in its own runtime."""
     import shlex
 
     from edgeleaf.exporters.stage import export
 
-    paths = export(run, target=target, precision=precision, model=model, max_drop=max_drop)
+    paths = export(run, target=target, precision=precision, model=model, max_drop=max_drop, advice=advice)
     for path in paths:
         print(path)
     note(f"Next: edgeleaf bench {shlex.quote(str(paths[0].parents[1]))}")

@@ -2,23 +2,18 @@
 
 import json
 import shlex
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from edgeleaf.cli.formats import Format
 from edgeleaf.console import note, print_table
 
 if TYPE_CHECKING:
     from edgeleaf.data.audit import Audit
 
 SKIPPED_SHOWN = 30
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
 
 
 def command(
@@ -31,14 +26,14 @@ def command(
     ] = None,
     folds: Annotated[int, typer.Option(help="The number of folds to check the classes against.")] = 3,
     seed: Annotated[int, typer.Option(help="The seed of the splits.")] = 0,
-    output: Annotated[Format, typer.Option("--format", help="json lists every file.")] = Format.table,
+    output: Annotated[Format, typer.Option("--format", help="json lists every file.")] = Format.TABLE,
 ) -> None:
     """Show what is in the data, and what is wrong with it."""
     from edgeleaf.data.stage import inspect
 
     sources = data or []
     audit = inspect(*sources, label_map=label_map, folds=folds, seed=seed)
-    if output is Format.json:
+    if output is Format.JSON:
         print(json.dumps(audit.to_json(), indent=2))
     else:
         _print_findings(audit)

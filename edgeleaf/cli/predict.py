@@ -41,26 +41,42 @@ def command(
     threads: Annotated[
         int | None, typer.Option(min=1, help="Photos to work on at once. Default: one for each core.")
     ] = None,
+    locator: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A leaf locator, for a result for each leaf.")
+    ] = None,
+    lesions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A lesion detector, whose boxes are added.")
+    ] = None,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the photos here, with their boxes.")
+    ] = None,
 ) -> None:
     """Classify photos with an exported model."""
     with _quick_start():
-        from edgeleaf.runtime.batch import photo_paths, predict_stream
+        from edgeleaf.runtime.batch import drawer, photo_paths, predict_stream
         from edgeleaf.runtime.classifier import Classifier
 
-        classifier = Classifier(model)
+        classifier = Classifier(model, locator=locator, lesions=lesions)
     layout = _layout(format, classifier.card, sample, language)
     photos = photo_paths(paths)
     if classifier.card.synthetic:
         note("This model was trained on generated leaves. Its answers about real plants mean nothing.")
+    if locator and "locator" in classifier.card.stages:
+        note(f"{locator} replaces the locator that this model was trained behind.")
+    if classifier.stages.locator and not classifier.healthy.any():
+        note("No class is named `healthy`, so sound leaves can outvote a sick one. Read each leaf's result.")
+    add_drawing = drawer(draw, paths, classifier.card.display_names[language] if language else None)
     if layout.header is not None:
         print(layout.header)
     counts: Counter[str] = Counter()
     with _progress(paths) as advance:
-        for result in predict_stream(classifier, photos, threads=threads):
+        for result in predict_stream(classifier, photos, threads=threads, draw=add_drawing):
             print(layout.line(result), flush=True)
             counts["classified" if result.prediction else "unreadable"] += 1
             counts["unsure"] += bool(result.prediction and result.prediction.unsure)
             advance(1)
+    if draw:
+        note(f"Wrote {counts['classified']} drawings to {draw}.")
     note(
         f"{counts['classified']} classified ({counts['unsure']} unsure), {counts['unreadable']} unreadable, "
         f"with {classifier.path}. To measure its accuracy: edgeleaf bench {classifier.path} --data DATA"
@@ -95,7 +111,7 @@ def _layout(format: Format, card: "ModelCard", sample: Path | None, language: st
         raise UsageError("--sample shapes a Kaggle submission. Add --format kaggle.")
     if format is Format.TABLE:
         return Table(card, language)
-    return Csv(card) if format is Format.CSV else JsonLines()
+    return Csv(card) if format is Format.CSV else JsonLines(card)
 
 
 def _progress(paths: list[str]) -> AbstractContextManager[Callable[[int], None]]:

@@ -1,7 +1,8 @@
 """Photos decoded once, at one size, and kept on disk."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,18 +16,22 @@ from edgeleaf.files import fingerprint, replacing
 from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.runs import Run
+from edgeleaf.runtime.stage_files import run_stages, stage_paths
+from edgeleaf.runtime.stages import Stages
 
 SHARD_PHOTOS = 256  # an interruption loses at most this many decoded photos
 
 
 class PixelCache:
-    """`cache[photo]` is the photo as `(size, size, 3)` pixels.
+    """`cache[photo]` is the photo as `(size, size, 3)` pixels; behind `stages`, its best leaf.
 
     A shard is one file: the digests of its photos, then their pixels. Each look-up reads from the file and
     keeps nothing open, so memory stays flat and threads and worker processes can share one cache.
     """
 
-    def __init__(self, folder: Path, photos: Iterable[Photo], size: int) -> None:
+    def __init__(
+        self, folder: Path, photos: Iterable[Photo], size: int, stages: Callable[[], Stages] = Stages
+    ) -> None:
         self.size = size
         self._folder = folder / f"pixels-{size}"
         self._photo_bytes = size * size * 3
@@ -35,7 +40,7 @@ class PixelCache:
             self._index(shard)
         missing = {photo.digest: photo for photo in photos if photo.digest not in self._places}
         if missing:
-            self._add(list(missing.values()))
+            self._add(list(missing.values()), stages())
 
     def __getitem__(self, photo: Photo) -> Pixels:
         shard, offset = self._places[photo.digest]
@@ -54,20 +59,22 @@ class PixelCache:
         for number, digest in enumerate(digests):
             self._places[digest] = shard, count * DIGEST_LENGTH + number * self._photo_bytes
 
-    def _add(self, photos: list[Photo]) -> None:
-        with closing(map_on_all_cores(self._decode, photos, "Decoding photos")) as decoded:
+    def _add(self, photos: list[Photo], stages: Stages) -> None:
+        work, title = partial(self._decode, stages), "Running the stages" if stages else "Decoding photos"
+        with closing(map_on_all_cores(work, photos, title)) as decoded:
             for start in range(0, len(photos), SHARD_PHOTOS):
                 digests = [photo.digest for photo in photos[start : start + SHARD_PHOTOS]]
                 shard = self._folder / f"{fingerprint(digests)}.shard"
-                with replacing(shard) as partial, partial.open("wb") as file:
+                with replacing(shard) as unfinished, unfinished.open("wb") as file:
                     file.write("".join(digests).encode())
                     file.writelines(islice(decoded, len(digests)))
                 self._index(shard)
 
-    def _decode(self, photo: Photo) -> bytes:
+    def _decode(self, stages: Stages, photo: Photo) -> bytes:
         try:
             if digest_of(photo.path) == photo.digest:
-                return preprocess(photo.path, self.size).tobytes()
+                source = stages.look(photo.path, most=1)[1][0].picture if stages else photo.path
+                return preprocess(source, self.size).tobytes()
             problem = "its content has changed"
         except UnreadablePhoto as error:
             problem = str(error)
@@ -78,4 +85,7 @@ class PixelCache:
 
 
 def run_pixels(run: Run, photos: Iterable[Photo]) -> PixelCache:
-    return PixelCache(run.path / "cache", photos, run.manifest.recipe["cache_size"])
+    """The photos as the run's models see them. Each set of stages has a cache of its own."""
+    size = run.manifest.recipe["cache_size"]
+    folder = run.path.joinpath("cache", *(path.parent.name for path in stage_paths(run).values()))
+    return PixelCache(folder, photos, size, partial(run_stages, run, size))

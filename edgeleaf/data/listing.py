@@ -47,6 +47,13 @@ def plain_name(name: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", words)  # `1_11` is not `11_1`
 
 
+def own_label(label: str, labels: list[str]) -> str | None:
+    """A model's name for a class: the same text, or else the same but for case and spacing."""
+    if label in labels:
+        return label
+    return next((own for own in labels if plain_name(own) == plain_name(label)), None)
+
+
 def split_named(name: str) -> Split | None:
     """The split that a folder, file or cell name such as `Valid`, `train_images` or `Test Set` means."""
     word = plain_name(name)

@@ -24,9 +24,9 @@ def full_ranges(probe: Probe, photos: Pixels) -> Ranges:
     return ranges
 
 
-def clipped_ranges(probe: Probe, photos: Pixels) -> Ranges:
+def clipped_ranges(probe: Probe, photos: Pixels, full: Ranges | None = None) -> Ranges:
     """The ranges with the least squared error: rare extremes are clipped, for finer steps elsewhere."""
-    full = full_ranges(probe, photos)
+    full = full or full_ranges(probe, photos)
     counts = {name: np.zeros(BINS) for name in full}
     for photo in photos:
         for name, values in probe(photo).items():

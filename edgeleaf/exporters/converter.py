@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,22 +22,34 @@ PIXEL_SCALE = 1 / 128
 PIXEL_ZERO = 128
 
 
-class Scores(nn.Module):
-    """A network with the exported file's layout and outputs."""
+class Outputs(nn.Module):
+    """A network with the exported file's input layout."""
 
-    def __init__(self, network: nn.Module, image_size: int, temperature: float, classes: int) -> None:
+    def __init__(self, network: nn.Module, image_size: int) -> None:
         super().__init__()
         self.network = network
-        self.temperature = temperature
-        self.classes = classes
-        # Too small to matter, and uneven so that converters keep it: a constant for `logit_shift` to edit.
-        width = outputs(network, np.zeros((1, image_size, image_size, 3), np.uint8)).shape[1]
-        self.offset = nn.Buffer(torch.linspace(1e-8, 2e-8, width))
         self.image_size = image_size
+        blank = np.zeros((1, image_size, image_size, 3), np.uint8)
+        self.output_shape = list(outputs(network, blank).shape[1:])
         self.eval()
 
     def forward(self, image: Tensor) -> Tensor:  # (B, H, W, 3), from -1 to 1
-        logits = self.network(image.permute(0, 3, 1, 2))
+        return self.network(image.permute(0, 3, 1, 2))
+
+
+class Scores(Outputs):
+    """A classifier, with calibrated probabilities as its outputs."""
+
+    def __init__(self, network: nn.Module, image_size: int, temperature: float, classes: int) -> None:
+        super().__init__(network, image_size)
+        self.temperature = temperature
+        self.classes = classes
+        # Too small to matter, and uneven so that converters keep it: a constant for `logit_shift` to edit.
+        self.offset = nn.Buffer(torch.linspace(1e-8, 2e-8, self.output_shape[0]))
+        self.output_shape = [classes]
+
+    def forward(self, image: Tensor) -> Tensor:  # (B, H, W, 3), from -1 to 1
+        logits = super().forward(image)
         scores = (logits * (1 / self.temperature) + self.offset).softmax(dim=1)
         return scores[:, : self.classes] if len(self.offset) > self.classes else scores
 
@@ -61,9 +73,10 @@ class Structure:
 
 class Converter(ABC):
     layers: dict[str, int]  # what int8 applies to, in running order: output's name -> count of weights
+    heads: set[str]  # the int8 tensors that the float end of the graph reads
 
     @abstractmethod
-    def __init__(self, scores: Scores) -> None: ...
+    def __init__(self, scores: Outputs) -> None: ...
 
     @staticmethod
     def weight_steps(layer: nn.Conv2d) -> int:
@@ -82,6 +95,22 @@ class Converter(ABC):
     @abstractmethod
     def describe(path: Path) -> Structure:
         """Read back what a written file is made of."""
+
+    @staticmethod
+    @abstractmethod
+    def attach(path: Path, files: Mapping[str, bytes]) -> None:
+        """Put files inside a written one, for `Backend.attachment` to read."""
+
+
+def leading_to_weights(steps: Sequence[tuple[Iterable[Hashable], Iterable[Hashable], bool]]) -> list[bool]:
+    """For each (inputs, outputs, has weights) in running order: whether it has weights or feeds some."""
+    needed: set[Hashable] = set()
+    leads = []
+    for inputs, results, has_weights in reversed(steps):
+        leads.append(has_weights or not needed.isdisjoint(results))
+        if leads[-1]:
+            needed.update(inputs)
+    return leads[::-1]
 
 
 def normalised(photo: Pixels) -> NDArray[np.float32]:

@@ -88,7 +88,7 @@ def contract_faults(structure: Structure, card: ModelCard) -> list[str]:
     size = card.input_size
     if structure.input != f"uint8[1, {size}, {size}, 3]":
         faults.append(f"its input is {structure.input}")
-    if structure.output != f"float32[1, {len(card.labels)}]":
+    if structure.output != f"float32{[1, *card.output_sides]}":
         faults.append(f"its output is {structure.output}")
     if (share := structure.weight_shares.get(card.precision, 0)) < LEAST_WEIGHT_SHARE:
         faults.append(f"only {share:.0%} of its weights are {card.precision}")

@@ -1,9 +1,12 @@
 """ONNX files, quantized by ONNX Runtime into standard QuantizeLinear and DequantizeLinear pairs."""
 
+import base64
 import io
 import math
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +21,9 @@ from edgeleaf.exporters.converter import (
     PIXEL_ZERO,
     Converter,
     Int8Plan,
-    Scores,
+    Outputs,
     Structure,
+    leading_to_weights,
     normalised,
     shares,
     shifted,
@@ -47,7 +51,7 @@ PRECISIONS = {TensorProto.INT8: "int8", TensorProto.FLOAT16: "fp16", TensorProto
 
 
 class OnnxConverter(Converter):
-    def __init__(self, scores: Scores) -> None:
+    def __init__(self, scores: Outputs) -> None:
         self._float = _traced(scores)
         graph = self._float.graph
         self._shapes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
@@ -59,7 +63,8 @@ class OnnxConverter(Converter):
 
         self.layers = {}
         observed = set()
-        for node in graph.node[: list(graph.node).index(weighted[-1]) + 1]:
+        in_body = leading_to_weights([(node.input, node.output, node in weighted) for node in graph.node])
+        for node in compress(graph.node, in_body):
             if node in weighted:
                 self.layers[node.name] = math.prod(self._shapes[node.input[1]])
             elif node.op_type in WEIGHTLESS and node.output[0] in floats and not self._inputs_only:
@@ -67,7 +72,10 @@ class OnnxConverter(Converter):
             else:
                 continue
             observed |= {*node.input} if self._inputs_only else {*node.input, *node.output}
+        floats.add("scores")
         self._observed = sorted(observed & floats)
+        tail = (node for node, inside in zip(graph.node, in_body, strict=True) if not inside)
+        self.heads = observed & {"scores", *(name for node in tail for name in node.input)}
 
     @staticmethod
     def weight_steps(layer: torch.nn.Conv2d) -> int:
@@ -77,7 +85,9 @@ class OnnxConverter(Converter):
     @cached_property
     def _session(self) -> Any:
         model = _copy(self._float)
-        model.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in self._observed)
+        model.graph.output.extend(
+            helper.make_empty_tensor_value_info(name) for name in self._observed if name != "scores"
+        )
         onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
@@ -164,8 +174,15 @@ class OnnxConverter(Converter):
                 counts[PRECISIONS[weights.data_type]] += math.prod(weights.dims)
         return Structure(_described(graph.input[0]), _described(graph.output[0]), shares(counts))
 
+    @staticmethod
+    def attach(path: Path, files: Mapping[str, bytes]) -> None:
+        model = onnx.load(path)
+        for name, content in files.items():
+            model.metadata_props.add(key=f"edgeleaf/{name}", value=base64.b64encode(content))
+        write_bytes(path, model.SerializeToString())
 
-def _traced(scores: Scores) -> onnx.ModelProto:
+
+def _traced(scores: Outputs) -> onnx.ModelProto:
     content = io.BytesIO()
     torch.onnx.export(
         scores,
@@ -178,7 +195,9 @@ def _traced(scores: Scores) -> onnx.ModelProto:
         dynamo=False,  # tracing takes a tenth of the time
     )
     model = onnx.load_from_string(content.getvalue())
-    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = scores.classes
+    sides = model.graph.output[0].type.tensor_type.shape.dim[1:]
+    for side, length in zip(sides, scores.output_shape, strict=True):
+        side.dim_value = length
     return onnx.shape_inference.infer_shapes(model)
 
 

@@ -1,7 +1,9 @@
 """OpenVINO files, made from the ONNX graph, so that the two hold the same int8 numbers."""
 
+import base64
 import math
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,7 @@ class OpenVinoConverter(OnnxConverter):
 
     @staticmethod
     def describe(path: Path) -> Structure:
-        core = import_openvino().Core()
-        core.set_property({"ENABLE_MMAP": False})  # Windows cannot move a file while it is mapped
-        model = core.read_model(path)
+        model = _read(path)
         counts: Counter[str] = Counter()
         for node in model.get_ordered_ops():
             if node.get_type_name() in ("Convolution", "GroupConvolution", "MatMul"):
@@ -37,6 +37,19 @@ class OpenVinoConverter(OnnxConverter):
                 if source.get_type_name() == "Constant":
                     counts[PRECISIONS[source.get_element_type().get_type_name()]] += math.prod(source.shape)
         return Structure(_described(model.input()), _described(model.output()), shares(counts))
+
+    @staticmethod
+    def attach(path: Path, files: Mapping[str, bytes]) -> None:
+        model = _read(path)
+        for name, content in files.items():
+            model.set_rt_info(base64.b64encode(content).decode(), ["edgeleaf", name])
+        import_openvino().save_model(model, path, compress_to_fp16=False)  # the weights stay as they are
+
+
+def _read(path: Path) -> Any:
+    core = import_openvino().Core()
+    core.set_property({"ENABLE_MMAP": False})  # Windows cannot move a file while it is mapped
+    return core.read_model(path)
 
 
 def _described(port: Any) -> str:

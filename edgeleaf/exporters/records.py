@@ -7,6 +7,7 @@ from typing import Any
 
 from edgeleaf.files import replacing, write_json
 from edgeleaf.runs import Run
+from edgeleaf.runtime.backends import parts
 
 
 def read_records(run: Run) -> dict[str, dict[str, Any]]:
@@ -32,13 +33,7 @@ def publish(run: Run, checked: Path, inputs: str, record: dict[str, Any]) -> Pat
     path = run.path / "export" / checked.name
     path.parent.mkdir(exist_ok=True)
     run.forget("bench")
-    if len(parts(path)) > 1:
-        path.unlink(
-            missing_ok=True
-        )  # a crash from here on leaves no .xml, rather than one with the wrong .bin
-    for source, destination in zip(parts(checked), parts(path), strict=True):
-        with replacing(destination) as partial:
-            source.replace(partial)
+    move_model(checked, path)
     size = sum(part.stat().st_size for part in parts(path))
     record = record | {"size_kb": size / 1024, "inputs": inputs, "sha256": _digests(path)}
     write_json(run.path / "exports.json", read_records(run) | {path.name: record})
@@ -46,9 +41,13 @@ def publish(run: Run, checked: Path, inputs: str, record: dict[str, Any]) -> Pat
     return path
 
 
-def parts(path: Path) -> list[Path]:
-    """The files that make up a model; the one that names it comes last."""
-    return [path.with_suffix(".bin"), path] if path.suffix == ".xml" else [path]
+def move_model(checked: Path, path: Path) -> None:
+    if len(parts(path)) > 1:
+        # A crash from here on leaves no .xml, rather than one with the wrong .bin.
+        path.unlink(missing_ok=True)
+    for source, destination in zip(parts(checked), parts(path), strict=True):
+        with replacing(destination) as partial:
+            source.replace(partial)
 
 
 def _digests(path: Path) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,9 @@ from edgeleaf.exporters.quiet import quietly
 from edgeleaf.exporters.records import current_exports, publish, read_records
 from edgeleaf.files import fingerprint, write_text
 from edgeleaf.runs import Run, working_on
+from edgeleaf.runtime.backends import open_backend
 from edgeleaf.runtime.card import ModelCard
+from edgeleaf.runtime.stage_files import carried_stages, digests, stage_paths
 
 if TYPE_CHECKING:
     from edgeleaf.exporters.converter import Converter
@@ -42,12 +44,28 @@ def export(
     precision: str = "int8",
     model: str = "student",
     max_drop: float = 1.0,
+    advice: str | Path | None = None,
 ) -> list[Path]:
-    """Write the files under `export/` and return their paths. Files that are current are kept."""
+    """Write the files under `export/` and return their paths. Files that are current are kept.
+
+    `advice` is a CSV of labels and the user's advice for them. The run remembers it for later exports.
+    """
+    from edgeleaf.exporters.advice import read_advice, remember_advice, run_advice
+
     check_options(target=target, precision=precision, max_drop=max_drop)
     with working_on(run) as opened:
+        texts = None if advice is None else read_advice(Path(advice), opened.manifest.labels)
         subject = _load(opened, model)
-        card = _card(subject.trained, opened.manifest.labels, precision, opened)
+        if texts is not None and texts != run_advice(opened):
+            remember_advice(opened, texts)
+        card = replace(
+            _card(subject.trained, opened.manifest.labels, precision),
+            display_names=opened.manifest.display_names,
+            synthetic=opened.manifest.synthetic,
+            stages=list(stage_paths(opened)),
+            stage_files=digests(subject.stage_files),
+            advice=run_advice(opened),
+        )
         paths, failures = [], []
         for name in TARGETS if target == "all" else [target]:
             try:
@@ -75,7 +93,7 @@ def export_candidate(trained: Trained, labels: list[str], calibration_pixels: Pi
 
     with quietly():
         scores = Scores(trained.network, trained.image_size, trained.temperature, len(labels))
-        converter = _converter("tflite")(scores)
+        converter = converter_of("tflite")(scores)
         plan = Int8Plan(full_ranges(converter.activations, calibration_pixels))
         converter.write(path, _card(trained, labels, "int8"), plan)
 
@@ -85,22 +103,22 @@ def _load(run: Run, model: str) -> Subject:
     from edgeleaf.exporters.subject import Subject
     from edgeleaf.models.store import load_trained
 
-    return Subject(run, read_dataset(run), load_trained(run, model))
+    dataset, trained = read_dataset(run), load_trained(run, model)
+    trained.check_exportable()
+    return Subject(run, dataset, trained)
 
 
-def _card(trained: Trained, labels: list[str], precision: str, run: Run | None = None) -> ModelCard:
+def _card(trained: Trained, labels: list[str], precision: str) -> ModelCard:
     return ModelCard(
         labels=labels,
         input_size=trained.image_size,
         unsure_threshold=trained.threshold,
         name=trained.name,
         precision=precision,
-        display_names=run.manifest.display_names if run else {},
-        synthetic=run.manifest.synthetic if run else False,
     )
 
 
-def _converter(target: str) -> type[Converter]:
+def converter_of(target: str) -> type[Converter]:
     return getattr(import_module(f"edgeleaf.exporters.{target}"), TARGETS[target][1])
 
 
@@ -139,7 +157,7 @@ def _write_checked(
     from edgeleaf.exporters.recovery import Attempts
 
     note(f"Exporting {path.name} in {card.precision}, and checking it on validation photos.")
-    converter = _converter(target)
+    converter = converter_of(target)
     history = []
     for attempt in Attempts(subject, converter, path, card):
         holds = attempt.verdict.holds(max_drop)
@@ -156,6 +174,9 @@ def _write_checked(
 
     with quietly():
         structure = converter.describe(path)
+        if subject.stage_files:
+            converter.attach(path, subject.stage_files)
+            carried_stages(open_backend(path))  # proves that they come out whole, and load
     if faults := contract_faults(structure, card):
         raise EdgeleafError(
             f"{path.name} was not written: {', and '.join(faults)}. Try another target or model."

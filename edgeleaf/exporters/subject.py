@@ -17,6 +17,7 @@ from edgeleaf.imaging import Pixels
 from edgeleaf.models.store import Trained
 from edgeleaf.runs import Run
 from edgeleaf.runtime.backends import open_backend
+from edgeleaf.runtime.stage_files import run_stage_files
 
 
 class Subject:
@@ -24,6 +25,7 @@ class Subject:
         self.run = run
         self.dataset = dataset
         self.trained = trained
+        self.stage_files = run_stage_files(run)
 
     @cached_property
     def calibration(self) -> Pixels:

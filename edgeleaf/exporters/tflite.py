@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +17,16 @@ from edgeleaf.exporters.converter import (
     PIXEL_SCALE,
     Converter,
     Int8Plan,
+    Outputs,
     Scores,
     Structure,
+    leading_to_weights,
     normalised,
     shares,
     shifted,
 )
 from edgeleaf.exporters.tflite_graph import Graph, Op, Type
-from edgeleaf.exporters.tflite_metadata import metadata_buffer, with_attachments
+from edgeleaf.exporters.tflite_metadata import card_files, metadata_buffer, with_attachments
 from edgeleaf.files import write_bytes
 from edgeleaf.imaging import Pixels
 from edgeleaf.runtime.card import ModelCard
@@ -31,7 +35,7 @@ PRECISIONS = {Type.INT8: "int8", Type.FLOAT16: "fp16", Type.FLOAT32: "fp32"}
 
 
 class TFLiteConverter(Converter):
-    def __init__(self, scores: Scores) -> None:
+    def __init__(self, scores: Outputs) -> None:
         try:
             import litert_torch
         except ModuleNotFoundError as missing:
@@ -46,8 +50,15 @@ class TFLiteConverter(Converter):
         self._float = graph.pack()
         self._input = f"t{graph.main.inputs[0]}"
 
-        *attention, softmax = graph.operators(Op.SOFTMAX)
-        body = graph.main.operators[: graph.main.operators.index(softmax)]
+        operators = graph.main.operators
+        if isinstance(scores, Scores):
+            *attention, softmax = graph.operators(Op.SOFTMAX)
+            body = operators[: operators.index(softmax)]
+        else:
+            steps = [(each.inputs, each.outputs, graph.weights(each) is not None) for each in operators]
+            attention, body = [], list(compress(operators, leading_to_weights(steps)))
+        tail = [operator.inputs for operator in operators if operator not in body]
+        self.heads = {f"t{tensor}" for tensors in (*tail, graph.main.outputs) for tensor in tensors}
         self._offset = body[-1].inputs[-1]  # as a rule, fused into the last layer's bias
         # No fixed range suits a transformer's activations: LiteRT then finds one per token as it runs.
         self._dynamic = bool(attention)
@@ -84,7 +95,7 @@ class TFLiteConverter(Converter):
         graph = Graph(self._float if card.precision == "fp32" else self._quantized(plan))
         graph.take_pixels()
         graph.strip(metadata_buffer(card))
-        write_bytes(path, with_attachments(graph.pack(), card))
+        write_bytes(path, with_attachments(graph.pack(), card_files(card)))
 
     def _quantized(self, plan: Int8Plan | None) -> bytes:
         from ai_edge_quantizer.quantizer import AlgorithmName, Quantizer
@@ -132,6 +143,10 @@ class TFLiteConverter(Converter):
             partitions=steps.count("DELEGATE"),
             undelegated=tuple(sorted(set(steps) - {"DELEGATE"})),
         )
+
+    @staticmethod
+    def attach(path: Path, files: Mapping[str, bytes]) -> None:
+        write_bytes(path, with_attachments(path.read_bytes(), files))
 
 
 def _steps_run(interpreter: Interpreter) -> list[str]:

@@ -6,6 +6,7 @@ here. The numbers are field positions and enum values in TFLite's metadata_schem
 
 import io
 import zipfile
+from collections.abc import Mapping
 
 import flatbuffers
 import numpy as np
@@ -46,6 +47,8 @@ def metadata_buffer(card: ModelCard) -> bytes:
         5: {0: _floats(1), 1: _floats(0)},
         6: label_files,
     }
+    if card.task != "classifier":
+        scores = {0: "scores", 1: f"The output of an edgeleaf {card.task}.", 3: scores[3]}
     model: Table = {
         0: card.name,
         3: [{2: [image], 3: [scores]}],
@@ -57,16 +60,21 @@ def metadata_buffer(card: ModelCard) -> bytes:
     return bytes(builder.Output())
 
 
-def with_attachments(model: bytes, card: ModelCard) -> bytes:
-    """Append the label files and the card as a zip archive, which runtimes ignore."""
+def card_files(card: ModelCard) -> dict[str, bytes]:
+    """The label files and the card."""
     files = {"labels.txt": lines(card.labels), "edgeleaf.json": card.to_json()}
     for language, name in _translation_files(card).items():
         files[name] = lines([card.display_names[language].get(label, label) for label in card.labels])
+    return {name: text.encode() for name, text in files.items()}
+
+
+def with_attachments(model: bytes, files: Mapping[str, bytes]) -> bytes:
+    """Add files to the zip archive at the model's end, which runtimes ignore."""
     content = io.BytesIO(model)
     with zipfile.ZipFile(content, "a") as archive:
-        for name, text in files.items():
+        for name, attachment in files.items():
             # Uncompressed, as MediaPipe requires, and undated, so that equal models give equal files.
-            archive.writestr(zipfile.ZipInfo(name), text)
+            archive.writestr(zipfile.ZipInfo(name), attachment)
     return content.getvalue()
 
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from edgeleaf.measure.hardware import peak_memory_mb
 from edgeleaf.measure.latency import seconds_taken
-from edgeleaf.runtime.backends import open_backend
+from edgeleaf.runtime.classifier import Classifier
 
 
 def cold_start(path: str) -> dict[str, float | None]:
     before = peak_memory_mb()
     start = perf_counter()
-    backend = open_backend(path, threads=1)
+    classifier = Classifier(path, threads=1)
     load = perf_counter() - start
-    pixels = np.zeros((1, backend.card.input_size, backend.card.input_size, 3), np.uint8)
-    first_call = seconds_taken(lambda: backend.run(pixels))
+    pixels = np.zeros((1, classifier.card.input_size, classifier.card.input_size, 3), np.uint8)
+    first_call = seconds_taken(lambda: classifier.probabilities(pixels))
     after = peak_memory_mb()
     added = after - before if after and before else None
     return {"load_ms": 1000 * load, "first_call_ms": 1000 * first_call, "peak_memory_mb": added}

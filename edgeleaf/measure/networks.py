@@ -19,11 +19,12 @@ from edgeleaf.imaging import Pixels
 from edgeleaf.measure.accuracy import Probabilities
 from edgeleaf.measure.candidates import Candidate
 from edgeleaf.measure.latency import seconds_taken
-from edgeleaf.measure.shots import Batch
+from edgeleaf.measure.shots import Pictures
 from edgeleaf.measure.tensor_memory import peak_bytes
 from edgeleaf.models.execution import half_precision, outputs, to_input
-from edgeleaf.models.store import load_trained, trained_names
+from edgeleaf.models.store import load_trained, trained_names, weight_bytes
 from edgeleaf.runs import Run
+from edgeleaf.runtime.stage_files import run_stages
 from edgeleaf.stacking.ensemble import load_stack, turned
 from edgeleaf.training.calibration import Logits
 from edgeleaf.training.device import cap_gpu_memory
@@ -70,9 +71,10 @@ class _InTorch(Candidate):
         self._half = None if self.kind == "student" else half_precision(torch.device(device))
         self.precision = {None: "fp32", torch.float16: "fp16", torch.bfloat16: "bf16"}[self._half]
         together = nn.ModuleList(networks).to(device).eval()
+        self.stages = run_stages(run, self.input_size)
         self._wait()
         self._load_ms = 1000 * (perf_counter() - started)
-        self.size_kb = sum(tensor.nbytes for tensor in together.state_dict().values()) / 1024
+        self.size_kb = (weight_bytes(together) + sum(map(len, self.stages.files.values()))) / 1024
 
     def bare_call(self, threads: int) -> Callable[[Pixels], object]:
         _use_threads(threads)
@@ -112,7 +114,7 @@ class Network(_InTorch):
             self._scorer = self.trained.fast_folds(torch.device(device))
             self._takes_turns |= self._scorer.shared is not self.trained.network.shared
 
-    def logits(self, batch: Batch, view: int = 0) -> Logits:
+    def logits(self, batch: Pictures, view: int = 0) -> Logits:
         """Kept in the batch, so that the stack does not run its members again."""
         if (self.name, view) not in batch.results:
             _use_threads(max(1, usable_cores() // MAX_THREADS))  # the callers' threads fill the cores
@@ -122,7 +124,7 @@ class Network(_InTorch):
             batch.results[self.name, view] = logits
         return batch.results[self.name, view]
 
-    def probabilities(self, batch: Batch) -> Probabilities:
+    def probabilities(self, batch: Pictures) -> Probabilities:
         return softmax(self.logits(batch) / self.trained.temperature, axis=1)[:, : len(self.labels)]
 
     def _forward(self, pixels: Pixels) -> object:
@@ -142,7 +144,7 @@ class Ensemble(_InTorch):
         self._members = [teachers[member.name] for member in self._stack.members]
         self._stack.members = [member.trained for member in self._members]  # frees the second copies
 
-    def probabilities(self, batch: Batch) -> Probabilities:
+    def probabilities(self, batch: Pictures) -> Probabilities:
         views = range(self._stack.tta)
         logits = [np.mean([member.logits(batch, view) for view in views], axis=0) for member in self._members]
         return softmax(self._stack.combine(logits), axis=1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from edgeleaf.data.dataset import Dataset, Photo, read_dataset
-from edgeleaf.data.listing import Entry, plain_name
+from edgeleaf.data.listing import Entry, own_label
 from edgeleaf.data.scan import scan_photos
 from edgeleaf.data.sources import list_sources
 from edgeleaf.errors import UsageError
@@ -94,13 +94,6 @@ def photos_of_data(data: Path, labels_by_model: dict[str, list[str]], run: Run |
         raise UsageError(f"No photo of {source} can be scored. {' '.join(selection.notes)} Use other photos.")
     selection.photos = _in_sample_order(photos)
     return selection
-
-
-def own_label(label: str, labels: list[str]) -> str | None:
-    """A model's name for a class: the same text, or else the same but for case and spacing."""
-    if label in labels:
-        return label
-    return next((own for own in labels if plain_name(own) == plain_name(label)), None)
 
 
 def _held_out(entries: list[Entry], data: Path) -> tuple[list[Entry], str]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from edgeleaf.data.dataset import Photo
+from edgeleaf.data.listing import own_label
 from edgeleaf.data.parallel import map_on_all_cores
 from edgeleaf.measure.accuracy import Probabilities, Targets, answered, answered_curve, score, top1
 from edgeleaf.measure.candidates import Candidate
-from edgeleaf.measure.photos import own_label
 from edgeleaf.measure.profiles import HEADLINE_GROUP, Profile, choose_profiles
 from edgeleaf.measure.shots import Batch, Subject
 from edgeleaf.measure.sweeps import SWEEPS, summarise_sweeps, upload_kb
@@ -47,10 +47,11 @@ def score_models(
     swept = min(SWEEP_PHOTOS, len(photos)) if sweep else 0
     first.asked |= dict.fromkeys(SWEEPS, swept)
     total_kb = dict.fromkeys((step for step in SWEEPS if step.group == "upload"), 0.0)
-    exact_sizes = {each.input_size for each in candidates if each.kind == "file"}
+    plain = [each for each in candidates if not each.stages]
+    exact_sizes = {each.input_size for each in plain if each.kind == "file"}
 
     def work(start: int) -> tuple[list[dict[View, Probabilities]], dict[Profile, float]]:
-        sizes = {each.input_size for each in candidates}
+        sizes = {each.input_size for each in plain}
         subjects = [Subject(photo, sizes, exact_sizes) for photo in photos[start : start + CHUNK]]
         sample = subjects[: max(0, swept - start)]
         kb = {step: sum(upload_kb(subject.scene, step.camera) for subject in sample) for step in total_kb}
@@ -101,7 +102,7 @@ def _ask(sheets: list[Answers], subjects: list[Subject], start: int) -> list[dic
             if count > 0:
                 if count not in batches:
                     batches[count] = Batch(subjects[:count], view)
-                views[view] = sheet.candidate.probabilities(batches[count])
+                views[view] = sheet.candidate.photo_probabilities(batches[count])
     return said
 
 

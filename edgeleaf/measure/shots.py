@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.decode import open_photo
 from edgeleaf.imaging.resize import OVERSAMPLING, preprocess, resize_area
 from edgeleaf.measure.profiles import Profile, choose_profiles
+from edgeleaf.runtime.results import View
+from edgeleaf.runtime.stages import Stages
 
 # Noise and JPEG blocks are measured in pixels, and would average away in a large photo. Showing every
 # camera a scene of this short side makes a fault equally severe whatever the size of the originals.
@@ -47,21 +50,43 @@ class Subject:
         return profile.take(self.scene, np.random.default_rng(self._seed))
 
 
-class Batch:
-    """Some photos through one camera, or clean without one. Each is shot once, whoever asks for it."""
+class Pictures:
+    """What a model is shown at once."""
 
-    def __init__(self, subjects: Sequence[Subject], profile: Profile | None) -> None:
-        self._subjects = subjects
-        self._shots = [subject.through(profile) for subject in subjects] if profile else []
+    def __init__(self, shots: list[Pixels]) -> None:
+        self._shots = shots
         self._sized: dict[int, Pixels] = {}
         self.results: dict[object, np.ndarray] = {}  # what one model worked out and another can use
 
     def at(self, size: int) -> Pixels:
         """(B, size, size, 3)"""
         if size not in self._sized:
-            shots = self._shots or [subject.clean[size] for subject in self._subjects]
-            self._sized[size] = np.stack([preprocess(shot, size) for shot in shots])
+            self._sized[size] = np.stack([preprocess(shot, size) for shot in self._sources(size)])
         return self._sized[size]
+
+    def _sources(self, size: int) -> list[Pixels]:
+        return self._shots
+
+
+class Batch(Pictures):
+    """Some photos through one camera, or clean without one. Each is shot once, whoever asks for it."""
+
+    def __init__(self, subjects: Sequence[Subject], profile: Profile | None) -> None:
+        super().__init__([subject.through(profile) for subject in subjects] if profile else [])
+        self._subjects = subjects
+        self._leaves: dict[object, tuple[Pictures, list[list[View]]]] = {}
+
+    def behind(self, stages: Stages) -> tuple[Pictures, list[list[View]]]:
+        """The pictures of all the leaves, and each photo's leaves. Models with equal stages share them."""
+        key = (stages.side, frozenset(stages.files.items()))
+        if key not in self._leaves:
+            photos = self._shots or [subject.photo.path for subject in self._subjects]
+            leaves = [stages.look(photo)[1] for photo in photos]
+            self._leaves[key] = Pictures([leaf.picture for leaf in chain(*leaves)]), leaves
+        return self._leaves[key]
+
+    def _sources(self, size: int) -> list[Pixels]:
+        return self._shots or [subject.clean[size] for subject in self._subjects]
 
 
 def camera_batches(

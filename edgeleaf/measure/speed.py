@@ -10,6 +10,7 @@ import numpy as np
 from edgeleaf.console import progress
 from edgeleaf.data.dataset import Photo
 from edgeleaf.imaging import Pixels
+from edgeleaf.imaging.decode import PhotoSource
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.measure.candidates import Candidate
 from edgeleaf.measure.hardware import thread_counts
@@ -26,7 +27,7 @@ def typical_photo(photos: list[Photo]) -> Path | None:
 
 
 def measure_speed(candidates: list[Candidate], photo: Path | None) -> dict[str, dict[str, Any]]:
-    """By name. `latency_ms` is the model alone on one thread; `photo_latency_ms` adds decoding."""
+    """By name. `latency_ms` is the model and its stages on one thread; `photo_latency_ms` adds decoding."""
     figures: dict[str, dict[str, Any]] = {}
     counts = thread_counts()
     with progress("Timing", len(candidates) + len(counts) + 1) as advance:
@@ -39,14 +40,12 @@ def measure_speed(candidates: list[Candidate], photo: Path | None) -> dict[str, 
             advance(1)
         for threads in counts:
             timed = [each for each in candidates if threads == 1 or _is_worth_threads(each)]
-            calls = {each.name: partial(each.bare_call(threads), _input(each, photo)) for each in timed}
+            calls = {each.name: _decoded_call(each, threads, photo) for each in timed}
             for name, latency in _time(calls).items():
                 figures[name]["latency_by_threads"][str(threads)] = latency
             advance(1)
         if photo:
-            calls = {
-                each.name: partial(_whole, each.bare_call(1), photo, each.input_size) for each in candidates
-            }
+            calls = {each.name: partial(_whole, each, each.bare_call(1), photo) for each in candidates}
             for name, latency in _time(calls).items():
                 figures[name]["photo_latency_ms"] = latency
     for own in figures.values():
@@ -66,12 +65,15 @@ def _time(calls: dict[str, Any]) -> dict[str, dict[str, float]]:
     return interleaved_latency(calls, seconds=SECONDS_EACH, min_rounds=ROUNDS)
 
 
-def _input(candidate: Candidate, photo: Path | None) -> Pixels:
-    size = candidate.input_size
-    if photo:
-        return preprocess(photo, size)[None]
-    return np.random.default_rng(0).integers(256, size=(1, size, size, 3), dtype=np.uint8)
+def _decoded_call(candidate: Candidate, threads: int, photo: Path | None) -> Callable[[], object]:
+    call, size = candidate.bare_call(threads), candidate.input_size
+    source = photo or np.random.default_rng(0).integers(256, size=(size, size, 3), dtype=np.uint8)
+    if candidate.stages:
+        return partial(_whole, candidate, call, candidate.stages.look(source)[0])
+    return partial(call, preprocess(source, size)[None])
 
 
-def _whole(call: Callable[[Pixels], object], photo: Path, size: int) -> object:
-    return call(preprocess(photo, size)[None])
+def _whole(candidate: Candidate, call: Callable[[Pixels], object], photo: PhotoSource) -> None:
+    stages = candidate.stages
+    for picture in [leaf.picture for leaf in stages.look(photo)[1]] if stages else [photo]:
+        call(preprocess(picture, candidate.input_size)[None])

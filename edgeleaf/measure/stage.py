@@ -65,6 +65,11 @@ def bench(
             candidates += held.enter_context(networks_of(run, device))
         report = _describe(chosen, selection, profiles) | {"device": device, **hardware}
 
+        if staged := [each.name for each in candidates if each.stages]:
+            report["notes"].append(
+                f"The scores, times and sizes of {', '.join(staged)} include the stages, which run on one "
+                "CPU thread. Behind a locator, the time grows with the number of leaves."
+            )
         if device == "android":
             report["hardware"], speed = _speed_on_phone(chosen.files, selection, phone_options)
         else:
@@ -146,6 +151,12 @@ def _open_device(device: str, chosen: Targets, gpu_memory_gib: float, serial: st
         if not chosen.files or (others and chosen.run is None):
             raise UsageError(
                 "A phone runs .tflite files only. Make one with `edgeleaf export --target tflite`."
+            )
+        if staged := next((file for file in chosen.files if file.stages), None):
+            raise UsageError(
+                f"{staged.path} was trained behind a {' and a '.join(staged.card.stages)}, which the phone's "
+                "programs cannot run, so their figures would be wrong. Use --device cpu, or a model that was "
+                "trained without stages."
             )
         find_phone(serial)
     return hardware

@@ -2,18 +2,24 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 
 from edgeleaf.console import note
 from edgeleaf.errors import UnreadablePhoto, UsageError
 from edgeleaf.imaging.decode import walk_photos
-from edgeleaf.runtime.classifier import Classifier, Prediction
+from edgeleaf.runtime.classifier import Classifier, Examination, Prediction
+
+if TYPE_CHECKING:
+    from edgeleaf.runtime.boxes import Box
+
+Draw = Callable[[str, Examination], None]
 
 _QUEUED_PER_THREAD = 8  # enough that one slow photo does not leave the other threads idle
 
@@ -25,11 +31,34 @@ class PhotoResult:
     path: str
     prediction: Prediction | None = None
     error: str | None = None
+    leaves: "list[tuple[Box, Prediction]] | None" = None  # with a locator; empty if it found none
+    lesions: "list[Box] | None" = None  # with a lesion detector
 
 
-def predict(model: str | Path, *paths: str | Path, threads: int | None = None) -> list[PhotoResult]:
-    """Classify photos and folder trees with an exported file or a run. A bad photo does not stop the rest."""
-    return list(predict_stream(Classifier(model), photo_paths(paths), threads=threads))
+def predict(
+    model: str | Path,
+    *paths: str | Path,
+    threads: int | None = None,
+    locator: str | Path | None = None,
+    lesions: str | Path | None = None,
+    draw: str | Path | None = None,
+) -> list[PhotoResult]:
+    """Classify photos and folder trees with an exported file or a run. A bad photo does not stop the rest.
+
+    `draw` is a folder, into which each photo is written with its boxes.
+    """
+    classifier = Classifier(model, locator=locator, lesions=lesions)
+    return list(predict_stream(classifier, photo_paths(paths), threads=threads, draw=drawer(draw, paths)))
+
+
+def drawer(
+    folder: str | Path | None, paths: Iterable[str | Path], names: dict[str, str] | None = None
+) -> Draw | None:
+    if folder is None:
+        return None
+    from edgeleaf.runtime.drawings import Drawings
+
+    return Drawings(Path(folder), paths, names).add
 
 
 def photo_paths(paths: Iterable[str | Path]) -> Iterator[str]:
@@ -48,7 +77,7 @@ def photo_paths(paths: Iterable[str | Path]) -> Iterator[str]:
 
 
 def predict_stream(
-    classifier: Classifier, photos: Iterable[str], *, threads: int | None = None
+    classifier: Classifier, photos: Iterable[str], *, threads: int | None = None, draw: Draw | None = None
 ) -> Iterator[PhotoResult]:
     """Yield the results in the order of `photos`, reading only a little ahead."""
     if threads is not None and threads < 1:
@@ -58,7 +87,7 @@ def predict_stream(
     pool = ThreadPoolExecutor(threads)
     try:
         for path in photos:
-            queued.append(pool.submit(_predict_one, classifier, path))
+            queued.append(pool.submit(_predict_one, classifier, path, draw))
             if len(queued) >= threads * _QUEUED_PER_THREAD:
                 yield queued.popleft().result()
         while queued:
@@ -67,8 +96,20 @@ def predict_stream(
         pool.shutdown(cancel_futures=True)
 
 
-def _predict_one(classifier: Classifier, path: str) -> PhotoResult:
+def _predict_one(classifier: Classifier, path: str, draw: Draw | None) -> PhotoResult:
+    locator, detector = classifier.stages.locator, classifier.lesion_detector
     try:
-        return PhotoResult(path, classifier.predict(path))
+        if not (locator or detector or draw):
+            return PhotoResult(path, classifier.predict(path))
+        found = classifier.examine(path)
     except UnreadablePhoto as error:
         return PhotoResult(path, error=str(error))
+    if draw:
+        draw(path, found)
+    leaves = [(leaf.box, leaf.prediction) for leaf in found.leaves if leaf.box]
+    return PhotoResult(
+        path,
+        found.prediction,
+        leaves=leaves if locator else None,
+        lesions=found.lesions if detector else None,
+    )

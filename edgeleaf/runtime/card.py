@@ -1,11 +1,19 @@
 """What an exported file says about itself."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field, fields
+from typing import Literal, get_args
 
 from edgeleaf.errors import UsageError
 
-FORMAT_VERSION = 1
+Task = Literal["classifier", "locator", "segmenter"]
+
+FORMAT_VERSION = 2
+STAGES = ("locator", "segmenter")  # in running order
+# Written only where they are set, so that a plain model's card, and so its file, is that of format 1.
+_OPTIONAL = ("task", "output_shape", "stage_files", "advice")
+_STAGE_FILE = re.compile(rf"({'|'.join(STAGES)})\.(tflite|onnx|xml|bin)")
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,26 @@ class ModelCard:
     resize: str = "area"
     stages: list[str] = field(default_factory=list)  # what must run on a photo before this model
     synthetic: bool = False
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
+    task: Task = "classifier"
+    output_shape: list[int] = field(default_factory=list)  # of a locator or segmenter, less the batch axis
+    stage_files: dict[str, str] = field(default_factory=dict)  # the models inside this file: name -> SHA-256
+    advice: dict[str, str] = field(default_factory=dict)  # label -> the user's plain text
+
+    def __post_init__(self) -> None:
+        if self.task != "classifier" or self.stages:  # a reader of format 1 must refuse these
+            object.__setattr__(self, "format_version", max(self.format_version, 2))
+
+    @property
+    def output_sides(self) -> list[int]:
+        return self.output_shape or [len(self.labels)]
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2)
+        unset = asdict(ModelCard([], 0, 0))
+        saved = {
+            key: value for key, value in asdict(self).items() if key not in _OPTIONAL or value != unset[key]
+        }
+        return json.dumps(saved, indent=2)
 
     @classmethod
     def from_json(cls, text: str | bytes, *, source: str = "The model") -> "ModelCard":
@@ -54,3 +78,9 @@ class ModelCard:
             raise ValueError("`input_size` is not a number of pixels")
         if not 0 <= self.unsure_threshold <= 1:
             raise ValueError("`unsure_threshold` is not between 0 and 1")
+        if self.task not in get_args(Task):
+            raise ValueError(f"`task` is not one of {', '.join(get_args(Task))}")
+        if not all(isinstance(text, str) for text in self.advice.values()):
+            raise ValueError("`advice` does not hold text")
+        if not all(_STAGE_FILE.fullmatch(name) for name, _ in self.stage_files.items()):
+            raise ValueError("`stage_files` names a file that is no stage's")

@@ -45,7 +45,15 @@ def parts(platform: str = sys.platform) -> list[Part]:
         Part("ONNX exporter", "exporting .onnx and .xml", "onnx_exporter", "pip install onnx"),
         Part("GPU", "faster training", "gpu", gpu, optional=True),
         Part("Android phone", "bench --device android", "phone", phone, optional=True),
+        _extra("ui", "edgeleaf ui"),
+        _extra("tensorflow", "Keras models as teachers"),
+        _extra("yolo", "converting Ultralytics .pt files to ONNX"),
     ]
+
+
+def _extra(name: str, needed_for: str) -> Part:
+    remedy = f'In edgeleaf\'s source folder: pip install ".[{name}]"'
+    return Part(f"The {name} extra", needed_for, f"{name}_extra", remedy, optional=True)
 
 
 def doctor() -> list[Finding]:

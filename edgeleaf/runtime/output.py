@@ -6,12 +6,16 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from edgeleaf.errors import UsageError
 from edgeleaf.runtime.batch import PhotoResult
 from edgeleaf.runtime.card import ModelCard
+from edgeleaf.runtime.results import Prediction
 from edgeleaf.spreadsheet import as_text
+
+if TYPE_CHECKING:
+    from edgeleaf.runtime.boxes import Box
 
 # Control codes, line separators and direction overrides: with these, a name could redraw a terminal.
 _TERMINAL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -38,8 +42,17 @@ class Table:
     def line(self, result: PhotoResult) -> str:
         if (prediction := result.prediction) is None:
             return self._row("-", "error", printable(f"{result.path}: {result.error}"))
+        remarks = ["no leaf found: the whole photo"] if result.leaves == [] else []
+        remarks += [] if result.lesions is None else [f"lesions: {len(result.lesions)}"]
+        rows = [self._answer(prediction, printable(result.path) + "".join(f" ({text})" for text in remarks))]
+        for number, (box, own) in enumerate(result.leaves or [], 1):
+            centre = f"{box.left + box.width / 2:.0%} across, {box.top + box.height / 2:.0%} down"
+            rows.append(self._answer(own, f"  leaf {number}, {centre}"))
+        return "\n".join(rows)
+
+    def _answer(self, prediction: Prediction, photo: str) -> str:
         confidence = f"{prediction.confidence:6.1%}" + (" unsure" if prediction.unsure else "")
-        return self._row(self._names[prediction.label], confidence, printable(result.path))
+        return self._row(self._names[prediction.label], confidence, photo)
 
     def _row(self, label: str, confidence: str, photo: str) -> str:
         return f"{label}{' ' * (self._width - _cells(label))}  {confidence:13}  {photo}"
@@ -48,9 +61,25 @@ class Table:
 class JsonLines:
     header: str | None = None
 
+    def __init__(self, card: ModelCard | None = None) -> None:
+        self._advice = card.advice if card else {}
+
     def line(self, result: PhotoResult) -> str:
-        fields = vars(result.prediction) if result.prediction else {"error": result.error}
+        fields = self._answer(result.prediction) if result.prediction else {"error": result.error}
+        if result.leaves is not None:
+            fields["leaves"] = [{"box": _box(box), **self._answer(own)} for box, own in result.leaves]
+        if result.lesions is not None:
+            fields["lesions"] = [{"box": _box(box), "label": box.label} for box in result.lesions]
         return json.dumps({"path": result.path, **fields})
+
+    def _answer(self, prediction: Prediction) -> dict[str, Any]:
+        # Advice for a mere guess could have someone treat the wrong disease.
+        advice = None if prediction.unsure else self._advice.get(prediction.label)
+        return vars(prediction) | ({"advice": advice} if self._advice else {})
+
+
+def _box(box: "Box") -> dict[str, float]:
+    return {key: round(getattr(box, key), 4) for key in ("left", "top", "width", "height", "score")}
 
 
 class Csv:

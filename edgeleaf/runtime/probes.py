@@ -62,6 +62,18 @@ def phone() -> str:
     return find_phone().serial
 
 
+def ui_extra() -> str:
+    return _versions("streamlit")
+
+
+def tensorflow_extra() -> str:
+    return _versions("keras", "tensorflow")
+
+
+def yolo_extra() -> str:
+    return f"ultralytics {version('ultralytics')}"  # importing it would write settings and go online
+
+
 def _convolve(device: str) -> None:
     import torch
 

@@ -29,8 +29,10 @@ def load_photo(path, size):
 
 model_path, photo_path = sys.argv[1:]
 card = json.loads(zipfile.ZipFile(model_path).read("edgeleaf.json"))
-if card["format_version"] != 1 or card["stages"]:
-    sys.exit("This model needs steps that this example does not have.")
+if card["stages"]:
+    sys.exit(f"Photos must go through this model's {' and '.join(card['stages'])}. Use `edgeleaf predict`.")
+if card["format_version"] != 1:
+    sys.exit(f"This {card.get('task', 'model')} is not a classifier of format 1, which this example needs.")
 
 interpreter = Interpreter(model_path=model_path)
 interpreter.allocate_tensors()

@@ -28,8 +28,10 @@ def load_photo(path, size):
 model_path, photo_path = sys.argv[1:]
 session = onnxruntime.InferenceSession(model_path, providers=["CPUExecutionProvider"])
 card = json.loads(session.get_modelmeta().custom_metadata_map["edgeleaf"])
-if card["format_version"] != 1 or card["stages"]:
-    sys.exit("This model needs steps that this example does not have.")
+if card["stages"]:
+    sys.exit(f"Photos must go through this model's {' and '.join(card['stages'])}. Use `edgeleaf predict`.")
+if card["format_version"] != 1:
+    sys.exit(f"This {card.get('task', 'model')} is not a classifier of format 1, which this example needs.")
 
 pixels = load_photo(photo_path, card["input_size"])
 scores = session.run(None, {session.get_inputs()[0].name: pixels})[0][0]

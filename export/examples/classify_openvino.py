@@ -28,8 +28,10 @@ model_path, photo_path = sys.argv[1:]
 core = openvino.Core()
 model = core.read_model(model_path)
 card = json.loads(model.get_rt_info(["edgeleaf", "card"]).astype(str))
-if card["format_version"] != 1 or card["stages"]:
-    sys.exit("This model needs steps that this example does not have.")
+if card["stages"]:
+    sys.exit(f"Photos must go through this model's {' and '.join(card['stages'])}. Use `edgeleaf predict`.")
+if card["format_version"] != 1:
+    sys.exit(f"This {card.get('task', 'model')} is not a classifier of format 1, which this example needs.")
 
 # Left alone, OpenVINO computes in bf16 or fp16 on the processors that have them.
 compiled = core.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})

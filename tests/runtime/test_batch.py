@@ -4,11 +4,14 @@ from pathlib import Path
 
 import edgeleaf
 from edgeleaf.runtime.batch import predict_stream
+from edgeleaf.runtime.stages import Stages
 
 GOLDEN = Path(__file__).parents[2] / "export" / "golden"
 
 
 class Echo:
+    stages, lesion_detector = Stages(), None
+
     """Answers with the path. The first photo finishes only after the second."""
 
     def __init__(self):

@@ -165,7 +165,10 @@ def test_a_missing_runtime_is_named_with_its_package(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2, "labels": None}, "format 2.*Upgrade"),
+        ({"format_version": 3, "labels": None}, "format 3.*Upgrade"),
+        ({"stages": ["locator"]}, "should hold the locator"),
+        ({"stages": ["locator"], "stage_files": {"../locator.onnx": ""}}, "damaged"),
+        ({"advice": {"a": 1}}, "damaged"),
         ({"stages": ["leaf locator"]}, "leaf locator"),
         ({"resize": "letterbox"}, "letterbox"),
         ({"labels": ["a", "b"]}, "does not match its card"),

@@ -46,6 +46,15 @@ def test_a_missing_device_is_no_failure(cli, monkeypatch, tmp_path):
     assert "USB debugging" in remedy
 
 
+def test_a_missing_extra_is_named_and_is_no_failure(cli, monkeypatch, tmp_path):
+    (tmp_path / "streamlit.py").write_text("raise ImportError('not here')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(doctor, "parts", lambda: [PARTS["The ui extra"]])
+    done = cli("doctor")
+    assert done.code == 0
+    assert 'pip install ".[ui]"' in done.out
+
+
 def test_windows_is_pointed_to_wsl_for_the_converter():
     (converter,) = (part for part in doctor.parts("win32") if part.name == "TFLite converter")
     assert "WSL" in converter.remedy

@@ -1,5 +1,6 @@
 """What every backend offers, and the checks that a file keeps the contract."""
 
+import base64
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,7 +32,11 @@ class Backend(ABC):
 
     @abstractmethod
     def run(self, pixels: Pixels) -> Scores:
-        """The bare model call, from uint8 (B, S, S, 3) to probabilities (B, N)."""
+        """The bare model call, from uint8 (B, S, S, 3) to probabilities (B, N), or to a stage's output."""
+
+    @abstractmethod
+    def attachment(self, name: str) -> bytes | None:
+        """A file that travels inside this one."""
 
     def _read_card(self, text: str | bytes | None) -> None:
         if text is None:
@@ -43,17 +48,40 @@ class Backend(ABC):
 
     def _check_tensors(self, inputs: Sequence[Sequence[object]], outputs: Sequence[Sequence[object]]) -> None:
         """Compare the tensors' shapes, less the batch axis, with the card."""
-        size, classes = self.card.input_size, len(self.card.labels)
+        size, sides = self.card.input_size, self.card.output_sides
         found = [[list(shape) for shape in shapes] for shapes in (inputs, outputs)]
-        if found != [[[size, size, 3]], [[classes]]]:
+        if found != [[[size, size, 3]], [sides]]:
             raise UsageError(
-                f"{self.path} does not match its card, which states {size} x {size} pixels and {classes} "
-                f"labels: it takes {found[0]} and gives {found[1]}. Export it again."
+                f"{self.path} does not match its card, which states {size} x {size} pixels and the "
+                f"output {sides}: it takes {found[0]} and gives {found[1]}. Export it again."
             )
 
-    def _unloadable(self, error: Exception) -> UsageError:
-        reason = str(error).strip().rpartition("\n")[2]
-        return UsageError(
-            f"{self.path} is damaged or is not an edgeleaf model: {self.runtime} cannot load it ({reason}). "
-            "Copy or export it again."
-        )
+
+def check_file(path: Path, threads: int | None) -> None:
+    if threads is not None and threads < 1:
+        raise UsageError(f"`threads` must be at least 1, not {threads}.")
+    if not path.is_file():
+        raise UsageError(f"There is no model file at {path}. Name an exported file.")
+
+
+def not_installed(path: Path, backend: type[Backend], error: ImportError) -> UsageError:
+    return UsageError(
+        f"{path} needs {backend.runtime}, which does not load here ({error}). "
+        f"Run `pip install {backend.package}`."
+    )
+
+
+def unloadable(path: Path, backend: type[Backend], error: Exception) -> UsageError:
+    reason = str(error).strip().rpartition("\n")[2]
+    return UsageError(
+        f"{path} is damaged or is not an edgeleaf model: {backend.runtime} cannot load it ({reason}). "
+        "Copy or export it again."
+    )
+
+
+def from_base64(text: str | None) -> bytes | None:
+    """ONNX and OpenVINO files carry only text beside the model."""
+    try:
+        return None if text is None else base64.b64decode(text)
+    except ValueError:
+        return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgeleaf.errors import UsageError
 from edgeleaf.imaging import Pixels
-from edgeleaf.runtime.backends.base import Backend, Scores
+from edgeleaf.runtime.backends.base import Backend, Scores, from_base64, unloadable
 
 
 def import_openvino() -> ModuleType:
@@ -33,8 +33,8 @@ class OpenVinoBackend(Backend):
         try:
             core.set_property({"ENABLE_MMAP": False})  # a mapped file must not be overwritten while in use
             model = core.read_model(self.path, weights)
-            key = ["edgeleaf", "card"]
-            self._read_card(model.get_rt_info(key).astype(str) if model.has_rt_info(key) else None)
+            self._read_card(_info(model, "card"))
+            self._attachments = {name: _info(model, name) for name in self.card.stage_files}
             self._check_tensors(*([_sides(port) for port in side] for side in (model.inputs, model.outputs)))
             # Fixed shapes run faster, and give a photo the same scores whatever its batch.
             model.reshape([1, self.card.input_size, self.card.input_size, 3])
@@ -42,18 +42,26 @@ class OpenVinoBackend(Backend):
             settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
             self.compiled = core.compile_model(model, "CPU", settings | {"ENABLE_CPU_PINNING": False})
         except RuntimeError as error:
-            raise self._unloadable(error) from None
+            raise unloadable(self.path, OpenVinoBackend, error) from None
         self._request = self.compiled.create_infer_request()
         self._input = self._request.get_input_tensor().data
         self._output = self._request.get_output_tensor().data
 
     def run(self, pixels: Pixels) -> Scores:
-        scores = np.empty((len(pixels), len(self.card.labels)), np.float32)
+        scores = np.empty((len(pixels), *self.card.output_sides), np.float32)
         for index, photo in enumerate(pixels):
             self._input[0] = photo
             self._request.infer(share_outputs=True)
             scores[index] = self._output[0]
         return scores
+
+    def attachment(self, name: str) -> bytes | None:
+        return from_base64(self._attachments.get(name))
+
+
+def _info(model: Any, name: str) -> str | None:
+    key = ["edgeleaf", name]
+    return model.get_rt_info(key).astype(str) if model.has_rt_info(key) else None
 
 
 def _sides(port: Any) -> list[int]:

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from edgeleaf import Classifier, export
+from edgeleaf.errors import UsageError
+from edgeleaf.exporters.advice import MAX_FILE_KB, read_advice
+from edgeleaf.exporters.records import current_exports
+from edgeleaf.runs import Run
+from edgeleaf.runtime.card import ModelCard
+
+LABELS = ["healthy", "Early_blight", "rust"]
+
+
+def test_a_table_is_read_as_spreadsheets_save_it(tmp_path):
+    text = 'Advice;Label\r\n"Línea 1; ""a""\r\n=B2";early blight\r\n;rust\r\n\r\n'
+    (tmp_path / "a.csv").write_bytes(text.encode("utf-8-sig"))
+    assert read_advice(tmp_path / "a.csv", LABELS) == {"Early_blight": 'Línea 1; "a"\n=B2'}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("label,advice\nrust,a\nrsut,b", "line 3: the model has no class 'rsut'.*Early_blight"),
+        ("label,advice\nrust,a\nRust,b", "line 3.*has a row already"),
+        ("label,advice\nrust,a, and b", "quotation marks"),
+        ("label,advice,advice\nrust,a,b", "more than one column"),
+        ("rust,a", "needs a header row"),
+        ("label,advice\nrust," + "a" * MAX_FILE_KB * 1024, "over the limit"),
+    ],
+    ids=range(6),
+)
+def test_a_table_that_could_mislead_is_refused(text, message, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        read_advice(tmp_path / "a.csv", LABELS)
+
+
+def test_the_run_remembers_advice_until_it_is_replaced(run_copy, cli, tmp_path):
+    label, table = run_copy.manifest.labels[0], tmp_path / "advice.csv"
+    table.write_text(f"label,advice\n{label},Text <one>\n")
+    assert (
+        cli("export", run_copy.path, "--target", "onnx", "--precision", "fp32", "--advice", table).code == 0
+    )
+    table.write_text("label,advice\n")
+    (later,) = export(run_copy, target="openvino", precision="fp32")
+    card = Classifier(later).card
+    assert (card.advice, card.format_version) == ({label: "Text <one>"}, 1)
+    (cleared,) = export(run_copy, target="onnx", precision="fp32", advice=table)
+    assert Classifier(cleared).card.advice == {}
+    assert current_exports(Run.open(run_copy)) == [cleared]
+
+
+def test_a_plain_card_has_only_the_keys_of_format_1():
+    assert list(json.loads(ModelCard(LABELS, 48, 0.5).to_json()))[-3:] == [
+        "stages",
+        "synthetic",
+        "format_version",
+    ]

@@ -1,0 +1,48 @@
+"""A network with two heads and a float decoding step, in every format."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from edgeleaf import Classifier
+from edgeleaf.errors import UsageError
+from edgeleaf.exporters.stage_model import export_stage_model
+from edgeleaf.models.execution import outputs
+from edgeleaf.runtime.backends import open_backend
+from edgeleaf.runtime.card import ModelCard
+
+PHOTOS = np.random.default_rng(0).integers(0, 256, (8, 16, 16, 3), dtype=np.uint8)
+
+
+class TwoHeads(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.Sequential(nn.Conv2d(3, 8, 3, 2, 1), nn.ReLU(), nn.Upsample(scale_factor=2))
+        self.score, self.side = nn.Conv2d(8, 1, 1), nn.Conv2d(8, 2, 1)
+
+    def forward(self, images):
+        features = self.body(images)
+        score = (4 * self.score(features)).sigmoid()
+        # Beside numbers this large, int8 would leave nothing of the scores.
+        return torch.cat([score, self.side(features).sigmoid() + 500], dim=1).flatten(2)
+
+
+def test_every_format_gives_the_networks_output_and_is_no_classifier(tmp_path):
+    torch.manual_seed(0)
+    network, card = TwoHeads(), ModelCard(["leaf"], 16, 0.3, task="locator")
+    expected = outputs(network, PHOTOS)
+    paths = export_stage_model(network, card, PHOTOS, tmp_path / "leaves.v2")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        f"leaves.v2.{suffix}" for suffix in ("bin", "onnx", "tflite", "xml")
+    ]
+    assert expected[:, 0].std() > 0.05
+    for path in paths:
+        backend = open_backend(path)
+        np.testing.assert_allclose(backend.run(PHOTOS), expected, atol=0.03)
+        assert (backend.card.task, backend.card.output_shape) == ("locator", [3, 256])
+        assert json.loads(backend.card.to_json())["format_version"] == 2
+        with pytest.raises(UsageError, match=r"is a locator, not a classifier.*--locator"):
+            Classifier(path)
