@@ -9,6 +9,7 @@ from edgeleaf.compress.soft_labels import crops_per_photo
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.models.build import build_network
 from edgeleaf.models.execution import outputs
+from edgeleaf.models.keras_teacher import is_keras
 from edgeleaf.models.students import candidates
 from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Run
@@ -29,6 +30,8 @@ def minutes_left(run: Run) -> str:
     )
     seconds = float(_EXPORT_AND_BENCH_SECONDS)
     for teacher in recipe.teachers:
+        if is_keras(teacher.model):
+            continue  # it cannot be built from its name
         passes = looks / 2 if teacher.frozen else looks  # see `fastest`
         if not teacher.frozen and f"teacher/{teacher.title}" not in run.manifest.stages:
             steps = recipe.folds * teacher.steps_for(photos - photos // recipe.folds)

@@ -13,7 +13,7 @@ from edgeleaf.exporters.stage import check_options, export
 from edgeleaf.measure.profiles import choose_profiles
 from edgeleaf.measure.stage import bench, check_device, saved_report
 from edgeleaf.runs import RUNS_FOLDER, Run
-from edgeleaf.stacking.stage import stack
+from edgeleaf.stacking.stage import fit_stack
 from edgeleaf.training.stage import Data, started, train_teachers
 
 
@@ -24,7 +24,10 @@ def run(
     recipe: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     label_map: str | Path | None = None,
+    locator: str | Path | None = None,
+    segmenter: str | Path | None = None,
     unlabeled: Folders = (),
+    negatives: Folders = (),
     student: str | None = None,
     max_latency_ms: float | None = None,
     max_size_kb: float | None = None,
@@ -42,14 +45,15 @@ def run(
     check_device(device)
     cameras = [profile.name for profile in choose_profiles(camera)]
     changes = dict(settings or {})
-    changes |= student_settings(unlabeled, student, max_latency_ms, max_size_kb, pseudo_label_test)
+    changes |= {name: str(file) for name, file in (("locator", locator), ("segmenter", segmenter)) if file}
+    changes |= student_settings(unlabeled, negatives, student, max_latency_ms, max_size_kb, pseudo_label_test)
     with started(data, out, recipe, changes, label_map, synthetic=synthetic) as opened:
         if "distill" not in opened.manifest.stages:
             note(f"This should take about {minutes_left(opened)} minutes. Interrupt at any time: it resumes.")
         note("[1/5] train")
         train_teachers(opened)
         note("[2/5] stack")
-        stack(opened.path)
+        fit_stack(opened.path)
         note("[3/5] distill")
         distill(opened.path)
         note("[4/5] export")

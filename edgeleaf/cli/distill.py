@@ -8,6 +8,7 @@ from edgeleaf.runs import Run
 def command(
     run: options.RunFolder = None,
     unlabeled: options.Unlabeled = None,
+    negatives: options.Negatives = None,
     student: options.StudentName = None,
     max_latency_ms: options.MaxLatency = None,
     max_size_kb: options.MaxSize = None,
@@ -22,6 +23,7 @@ def command(
     record = distill(
         folder,
         unlabeled=unlabeled or (),
+        negatives=negatives or (),
         student=student,
         max_latency_ms=max_latency_ms,
         max_size_kb=max_size_kb,

@@ -20,6 +20,15 @@ LabelMap = Annotated[Path | None, Option(metavar="FILE", help="Renames labels, t
 Unlabeled = Annotated[
     list[Path] | None, Option(metavar="DIR", help="Photos without labels, to pseudo-label.")
 ]
+Negatives = Annotated[
+    list[Path] | None, Option(metavar="DIR", help="Photos of things that the model should be unsure about.")
+]
+LocatorFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Train on the leaves that this locator finds.")
+]
+SegmenterFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Train on leaves cut out by this segmenter.")
+]
 StudentName = Annotated[
     str | None,
     Option(metavar="NAME", help="auto (the default), a rung such as leaf-s, secnn7 or a timm model."),

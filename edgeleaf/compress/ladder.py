@@ -49,18 +49,17 @@ def within_limits(
     limits = {"ms": settings.max_latency_ms, "KB": settings.max_size_kb}
     if not any(limits.values()):
         return ladder
-    excess = {}
+    fitting: list[Candidate] = []
     for candidate in ladder:
         cost = _exported_cost(candidate, labels, photos)
         described = f"{candidate.model} takes {cost['ms']:.2f} ms and {cost['KB']:.0f} KB"
         note(f"{described}.")
-        excess[candidate] = max(cost[unit] / limit for unit, limit in limits.items() if limit), described
-        if excess[candidate][0] > 1:
+        if any(limit and cost[unit] > limit for unit, limit in limits.items()):
             break  # every later rung is slower and larger
-    fitting = [candidate for candidate, (ratio, _) in excess.items() if ratio <= 1]
+        fitting.append(candidate)
     if not fitting:
         raise EdgeleafError(
-            f"No student meets the limits. The nearest, {min(excess.values())[1]}. "
+            f"No student meets the limits. The nearest, {described}. "
             "Raise the limit, or try `--student secnn7` or `--set student.image_size=96`."
         )
     return fitting

@@ -1,5 +1,6 @@
 """What a student learns from: labelled photos, pseudo-labelled ones, and scenes without a leaf."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,12 +8,16 @@ import numpy as np
 from scipy.special import softmax
 
 from edgeleaf.compress.soft_labels import Cropper, soft_labels
+from edgeleaf.compress.swapping import Swapper
 from edgeleaf.data.cache import run_pixels
 from edgeleaf.data.dataset import Dataset, Photo
 from edgeleaf.data.load import find_unlabeled
-from edgeleaf.data.synthetic import scene_without_leaf
+from edgeleaf.errors import UsageError
+from edgeleaf.field.backgrounds import field_background
+from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.augment import Crop, random_crop, training_view
-from edgeleaf.imaging.camera import degrade
+from edgeleaf.imaging.policies import policy_view
+from edgeleaf.imaging.scenes import scene_without_leaf
 from edgeleaf.recipes.schema import Recipe, Student
 from edgeleaf.runs import Run
 from edgeleaf.training.feed import Example, Feed, Source
@@ -21,6 +26,7 @@ from edgeleaf.training.teachers import folded_photos
 _LABEL_SMOOTHING = 0.02
 _PHOTOS_PER_SCENE = 16
 _CLOSING_FAULTS = 0.7
+_BARE_BACKGROUNDS = 0.2  # of the scenes
 
 
 def unlabelled_pool(dataset: Dataset, settings: Student) -> list[Photo]:
@@ -35,12 +41,29 @@ def unlabelled_pool(dataset: Dataset, settings: Student) -> list[Photo]:
     return [distinct[digest] for digest in sorted(distinct)]
 
 
+def negative_photos(dataset: Dataset, settings: Student) -> list[Photo]:
+    """The user's own examples of "none of these"."""
+    photos = find_unlabeled([Path(folder) for folder in settings.negatives], dataset)
+    labelled = {photo.digest: photo for photo in dataset.subset("train")}
+    for photo in photos:
+        if twin := labelled.get(photo.digest):
+            raise UsageError(
+                f"The negative {photo.path} is also a training photo of {twin.label!r}. Remove one."
+            )
+    return sorted(photos, key=lambda photo: photo.digest)
+
+
 class Lessons:
-    def __init__(self, run: Run, recipe: Recipe, dataset: Dataset, pool: list[Photo]) -> None:
-        self.settings, self.dataset, self.pool = recipe.student, dataset, pool
+    def __init__(
+        self, run: Run, recipe: Recipe, dataset: Dataset, pool: list[Photo], negatives: Sequence[Photo] = ()
+    ) -> None:
+        self.settings, self.dataset, self.pool, self.negatives = recipe.student, dataset, pool, negatives
         self.train = folded_photos(dataset)
         self.val = sorted(dataset.subset("val"), key=lambda photo: photo.digest)
-        self.pixels = run_pixels(run, self.train + self.val + pool)
+        self.pixels = run_pixels(run, [*self.train, *self.val, *pool, *negatives])
+        # Behind a segmenter the student never meets a background.
+        swap_share = 0 if recipe.segmenter else self.settings.swap_share
+        self._swapped = Swapper(self.pixels, swap_share, self.settings.swap_masks)
         self._cropper = Cropper(recipe.seed, self.settings.least_crop)
         self._classes = len(dataset.labels)
         taught = (self.train if self.settings.soft_share else []) + pool
@@ -57,11 +80,14 @@ class Lessons:
         batch = self.settings.batch_size
         unlabelled = round(batch / 3) if self.pool else 0
         scenes = max(1, batch // _PHOTOS_PER_SCENE)
+        own = scenes if self.negatives else 0
         # Validation photos join late, so they count double to catch up.
         labelled = self.train + self.val * 2 if with_val else self.train
-        sources = [self._photos(labelled, batch - unlabelled - scenes, size, closing)]
+        sources = [self._photos(labelled, batch - unlabelled - scenes - own, size, closing)]
         if unlabelled:
             sources.append(self._photos(self.pool, unlabelled, size, closing))
+        if own:
+            sources.append(self._negatives(own, size))
         return Feed([*sources, self._scenes(scenes, size)], seed)
 
     def _photos(self, photos: list[Photo], per_batch: int, size: int, closing: bool) -> Source:
@@ -72,7 +98,12 @@ class Lessons:
             photo, target = photos[index], np.zeros(self._classes + 1, np.float32)
             soft_share = 0.0
             if photo in self._soft:
-                number = 0 if closing else int(rng.integers(len(self._soft[photo])))
+                # The other policies frame the photo themselves.
+                number = (
+                    0
+                    if closing or settings.augmentation != "camera"
+                    else int(rng.integers(len(self._soft[photo])))
+                )
                 crop = self._cropper(photo, number)
                 soft_share = 1.0 if photo.label is None else settings.soft_share
                 target[: self._classes] = soft_share * self._soft[photo][number]
@@ -80,19 +111,43 @@ class Lessons:
                 crop = Crop() if closing else random_crop(rng, settings.least_crop)
             if photo.label is not None:
                 target[targets[index]] += 1 - soft_share
-            view = training_view(self.pixels[photo], crop, size, fault_share, rng)
+            view = self._view(self._swapped(photo, rng), crop, size, fault_share, rng)
             return view, _smoothed(target)
 
         return Source(len(photos), per_batch, example)
 
     def _scenes(self, per_batch: int, size: int) -> Source:
-        target = _smoothed(np.eye(self._classes + 1, dtype=np.float32)[-1])
+        side = round(1.25 * size)  # shrunk, as photos are, so that sharpness tells nothing
 
         def example(_: int, rng: np.random.Generator) -> Example:
-            scene = scene_without_leaf(size, rng)
-            return degrade(scene, rng) if rng.random() < self.settings.fault_share else scene, target
+            if rng.random() < _BARE_BACKGROUNDS:
+                scene = field_background(side, rng)
+            else:
+                scene = scene_without_leaf(
+                    side, rng, lambda: self.pixels[self.train[rng.integers(len(self.train))]]
+                )
+            return self._as_none(scene, Crop(), size, rng)
 
         return Source(1, per_batch, example)
+
+    def _negatives(self, per_batch: int, size: int) -> Source:
+        def example(index: int, rng: np.random.Generator) -> Example:
+            crop = random_crop(rng, self.settings.least_crop)
+            return self._as_none(self.pixels[self.negatives[index]], crop, size, rng)
+
+        return Source(len(self.negatives), per_batch, example)
+
+    def _as_none(self, pixels: Pixels, crop: Crop, size: int, rng: np.random.Generator) -> Example:
+        # Fewer faults than leaves get, so that a poor camera is no sign of "none of these".
+        view = self._view(pixels, crop, size, self.settings.fault_share / 2, rng)
+        return view, _smoothed(np.eye(self._classes + 1, dtype=np.float32)[-1])
+
+    def _view(
+        self, pixels: Pixels, crop: Crop, size: int, fault_share: float, rng: np.random.Generator
+    ) -> Pixels:
+        if self.settings.augmentation == "camera":
+            return training_view(pixels, crop, size, fault_share, rng)
+        return policy_view(self.settings.augmentation, pixels, size, rng)
 
 
 def _smoothed(target: np.ndarray) -> np.ndarray:

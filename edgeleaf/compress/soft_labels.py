@@ -30,9 +30,12 @@ class Cropper:
     def __call__(self, photo: Photo, number: int) -> Crop:
         if number == 0:
             return Crop()
-        return random_crop(
-            np.random.default_rng([self.seed, number, int(photo.digest[:12], 16)]), self.least_area
-        )
+        return random_crop(np.random.default_rng([self.seed, number, photo_seed(photo)]), self.least_area)
+
+
+def photo_seed(photo: Photo) -> int:
+    """From its content, so that a photo meets the same chance under any name and in any order."""
+    return int(photo.digest[:12], 16)
 
 
 def crops_per_photo(settings: Student, photos: int) -> int:

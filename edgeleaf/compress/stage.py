@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from edgeleaf.compress.ladder import within_limits
-from edgeleaf.compress.lessons import Lessons, unlabelled_pool
+from edgeleaf.compress.lessons import Lessons, negative_photos, unlabelled_pool
 from edgeleaf.compress.student import Course
 from edgeleaf.console import note, print_table
 from edgeleaf.data.cache import run_pixels
 from edgeleaf.data.dataset import Dataset, Photo, read_dataset
 from edgeleaf.errors import UsageError
 from edgeleaf.files import fingerprint, write_json
-from edgeleaf.models.build import build_network
+from edgeleaf.models.build import build_network, check_exportable
 from edgeleaf.models.students import candidates
 from edgeleaf.models.weights import save_tensors
 from edgeleaf.recipes import changed
 from edgeleaf.recipes.schema import Recipe
 from edgeleaf.runs import Run, working_on
-from edgeleaf.stacking.stage import stack
+from edgeleaf.stacking.stage import fit_stack
 
 Folders = str | Path | Sequence[str | Path]
 
@@ -29,6 +29,7 @@ def distill(
     run: str | Path | Run | None = None,
     *,
     unlabeled: Folders = (),
+    negatives: Folders = (),
     student: str | None = None,
     max_latency_ms: float | None = None,
     max_size_kb: float | None = None,
@@ -44,7 +45,9 @@ def distill(
             key if key.startswith("student.") else f"student.{key}": value
             for key, value in (settings or {}).items()
         }
-        changes |= student_settings(unlabeled, student, max_latency_ms, max_size_kb, pseudo_label_test)
+        changes |= student_settings(
+            unlabeled, negatives, student, max_latency_ms, max_size_kb, pseudo_label_test
+        )
         recipe = changed(opened.manifest.recipe, changes)
         if recipe.cache_size != opened.manifest.recipe["cache_size"]:
             raise UsageError(
@@ -52,36 +55,44 @@ def distill(
             )
         opened.require("train")
         dataset = read_dataset(opened)
-        pool = unlabelled_pool(dataset, recipe.student)
-        stack(opened)
+        pool, refused = unlabelled_pool(dataset, recipe.student), negative_photos(dataset, recipe.student)
+        known = {photo.digest for photo in refused}
+        pool = [photo for photo in pool if photo.digest not in known]
+        fit_stack(opened)
         opened = Run.open(opened)
         inputs = fingerprint(
-            opened.require("stack"), recipe.student.model_dump(), [photo.digest for photo in pool]
+            opened.require("stack"), recipe.student.model_dump(), [photo.digest for photo in pool + refused]
         )
         if opened.is_current("distill", inputs):
             note("The student is already trained.")
         else:
-            _train(opened, recipe, dataset, pool, inputs)
+            _train(opened, recipe, dataset, pool, refused, inputs)
         return json.loads((opened.path / "student.json").read_bytes())
 
 
 def student_settings(
     unlabeled: Folders,
+    negatives: Folders,
     student: str | None,
     max_latency_ms: float | None,
     max_size_kb: float | None,
     pseudo_label_test: bool | None,
 ) -> dict[str, Any]:
     """The recipe settings that the options of `distill` stand for."""
-    folders = [unlabeled] if isinstance(unlabeled, str | Path) else unlabeled
     options = {
-        "unlabeled": [str(Path(folder).resolve()) for folder in folders] or None,
+        "unlabeled": _resolved(unlabeled) or None,
+        "negatives": _resolved(negatives) or None,
         "model": student,
         "max_latency_ms": max_latency_ms,
         "max_size_kb": max_size_kb,
         "pseudo_label_test": pseudo_label_test,
     }
     return {f"student.{key}": value for key, value in options.items() if value is not None}
+
+
+def _resolved(folders: Folders) -> list[str]:
+    listed = [folders] if isinstance(folders, str | Path) else folders
+    return [str(Path(folder).resolve()) for folder in listed]
 
 
 def print_student(record: dict[str, Any]) -> None:
@@ -102,14 +113,17 @@ def print_student(record: dict[str, Any]) -> None:
     )
 
 
-def _train(run: Run, recipe: Recipe, dataset: Dataset, pool: list[Photo], inputs: str) -> None:
+def _train(
+    run: Run, recipe: Recipe, dataset: Dataset, pool: list[Photo], negatives: list[Photo], inputs: str
+) -> None:
     ladder, sample = candidates(recipe.student), dataset.subset("train")[:8]
+    check_exportable(ladder[0].model)
     build_network(ladder[0].model, len(dataset.labels), image_size=ladder[0].image_size)  # fails early
     pixels = run_pixels(run, sample)
     ladder = within_limits(ladder, recipe.student, dataset.labels, [pixels[photo] for photo in sample])
     if pool:
         note(f"{len(pool)} unlabelled photos get pseudo-labels and fill a third of each batch.")
-    lessons = Lessons(run, recipe, dataset, pool)
+    lessons = Lessons(run, recipe, dataset, pool, negatives)
     network, record = Course(lessons, recipe.seed, run.checkpoints(inputs), run.score_mark).teach(ladder)
     record |= {
         "pseudo_labelled": len(pool),

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from scipy.special import softmax
+from torch import nn
 
 from edgeleaf.compress.ladder import Marks, allowed_gap, choose
 from edgeleaf.compress.lessons import Lessons
+from edgeleaf.compress.soft_labels import photo_seed
 from edgeleaf.console import note
 from edgeleaf.data.dataset import Photo
 from edgeleaf.imaging import Pixels
@@ -17,15 +20,17 @@ from edgeleaf.imaging.camera import degrade
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.models.build import Network
 from edgeleaf.models.students import Candidate
-from edgeleaf.training.calibration import Logits, fit_temperature, unsure_threshold
+from edgeleaf.training.calibration import Logits, fit_temperature, none_boost, unsure_threshold
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.loop import Schedule, fit
+from edgeleaf.training.pretraining import pretrain
 from edgeleaf.training.thrift import crop_size, trainee
-from edgeleaf.training.validation import validation_photos
+from edgeleaf.training.validation import validation_photos, validation_score
 
 _CAMERAS_PER_PHOTO = 2
 _CLOSING_SHARE = 0.2  # of the steps, spent at full size and a low rate
 _CLOSING_RATE = 0.3
+_WITHOUT_A_JUDGE = {"schedule": "cosine", "patience": None, "keep_best": False}
 
 
 class Course:
@@ -51,9 +56,11 @@ class Course:
         self._train(network, chosen, "main", max(1, self.steps - closing_steps))
         if not self.val_joins:
             self._train(network, chosen, "closing", closing_steps)
-        marks, calibration = self._judge(network, chosen)
+        marks, calibration = self._assess(network, chosen)
         if self.val_joins:
             self._train(network, chosen, "closing", closing_steps)
+        with torch.no_grad():
+            network.head.bias[-1] += calibration["none_boost"]
         rows = [asdict(tried) | asdict(trials[tried]) | {"chosen": tried == chosen} for tried in trials]
         record = asdict(chosen) | asdict(marks) | calibration
         return network, record | {"trained_on_val": self.val_joins, "ladder": rows}
@@ -63,7 +70,7 @@ class Course:
         for candidate in ladder:
             networks[candidate] = network = self._fresh(candidate)
             self._train(network, candidate, "trial", self.trial_steps)
-            trials[candidate] = marks = self._judge(network, candidate)[0]
+            trials[candidate] = marks = self._assess(network, candidate)[0]
             scores = f"{marks.val_accuracy:.1%} clean, {marks.val_camera_accuracy:.1%} through cameras"
             note(f"Tried {candidate.model}: {scores}{self.score_mark}.")
             if 1 - marks.expected_accuracy <= self.gap:
@@ -71,41 +78,64 @@ class Course:
         return networks, trials
 
     def _fresh(self, candidate: Candidate) -> Network:
-        return trainee(
-            candidate.model, self.classes + 1, candidate.image_size, self.lessons.settings, self.seed
-        )
+        lessons, size = self.lessons, candidate.image_size
+        network = trainee(candidate.model, self.classes + 1, size, lessons.settings, self.seed)
+        if lessons.settings.pretrain_steps:
+            checkpoint = self.checkpoints / f"{candidate.model}-pretraining.safetensors"
+            photos = lessons.train + lessons.pool
+            pretrain(
+                network,
+                photos,
+                lessons.pixels,
+                lessons.settings,
+                size=size,
+                seed=self.seed,
+                checkpoint=checkpoint,
+            )
+        return network
 
     def _train(self, network: Network, candidate: Candidate, phase: str, steps: int) -> None:
         settings, closing = self.lessons.settings, phase == "closing"
         seed = 3 * self.seed + ("trial", "main", "closing").index(phase)
         size = candidate.image_size if closing else crop_size(network, candidate.image_size)
-        feed = self.lessons.feed(size, seed, closing=closing, with_val=closing and self.val_joins)
+        with_val = closing and self.val_joins
+        feed = self.lessons.feed(size, seed, closing=closing, with_val=with_val)
         rate = candidate.rate * (_CLOSING_RATE if closing else 1)
         epoch = math.ceil(self.photos / settings.batch_size)
-        schedule = Schedule(steps, rate, epoch, settings.weight_decay)
+        method = settings.model_copy(update=_WITHOUT_A_JUDGE) if with_val else settings
+        schedule = Schedule(steps, rate, epoch, settings.weight_decay, method=method)
         checkpoint = self.checkpoints / f"{candidate.model}-{phase}.safetensors"
-        fit(network, feed, schedule, title=f"{candidate.model}, {phase}", checkpoint=checkpoint)
 
-    def validation_logits(self, network: Network, candidate: Candidate) -> list[Logits]:
+        def judge(copy: nn.Module) -> float:
+            return validation_score(self.validation_logits(copy, candidate, cameras=0)[0], self.targets)
+
+        title = f"{candidate.model}, {phase}"
+        fit(network, feed, schedule, title=title, checkpoint=checkpoint, judge=None if with_val else judge)
+
+    def validation_logits(
+        self, network: nn.Module, candidate: Candidate, cameras: int = _CAMERAS_PER_PHOTO
+    ) -> list[Logits]:
         """For the clean photos, then for each pass through random cameras. All candidates meet the same."""
 
         def view(item: tuple[int, Photo]) -> Pixels:
             camera, photo = item
             pixels = self.lessons.pixels[photo]
             if camera:
-                pixels = degrade(pixels, np.random.default_rng([camera, int(photo.digest[:12], 16)]))
+                pixels = degrade(pixels, np.random.default_rng([camera, photo_seed(photo)]))
             return preprocess(pixels, candidate.image_size)
 
-        items = [(camera, photo) for camera in range(1 + _CAMERAS_PER_PHOTO) for photo in self.val]
-        return np.split(outputs_over(network, items, view, "Validating"), 1 + _CAMERAS_PER_PHOTO)
+        items = [(camera, photo) for camera in range(1 + cameras) for photo in self.val]
+        return np.split(outputs_over(network, items, view, "Validating"), 1 + cameras)
 
-    def _judge(self, network: Network, candidate: Candidate) -> tuple[Marks, dict[str, float]]:
-        """The marks, and the temperature and unsure threshold to ship with."""
+    def _assess(self, network: Network, candidate: Candidate) -> tuple[Marks, dict[str, float]]:
+        """The marks, and the calibration to ship with."""
         logits = np.stack(self.validation_logits(network, candidate))  # (1 + cameras, photos, classes + 1)
         temperature = fit_temperature(np.concatenate(logits), np.tile(self.targets, len(logits)))
         right = logits[..., : self.classes].argmax(axis=2) == self.targets
         likely = softmax(logits / temperature, axis=2)[:, np.arange(len(self.val)), self.targets]
         expected = (likely[0].mean() + likely[1:].mean()) / 2
         marks = Marks(float(right[0].mean()), float(right[1:].mean()), float(expected))
+        boost = none_boost(logits[0], temperature)
+        logits[..., -1] += boost
         threshold = unsure_threshold(logits[0], temperature, self.classes)
-        return marks, {"temperature": temperature, "threshold": threshold}
+        return marks, {"temperature": temperature, "threshold": threshold, "none_boost": boost}

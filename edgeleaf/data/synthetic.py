@@ -1,4 +1,4 @@
-"""Generated photos: leaves for the demo, and scenes without a leaf that teach "none of these"."""
+"""Generated leaves for the demo."""
 
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from PIL import Image
 
 from edgeleaf.files import replacing
 from edgeleaf.imaging import Pixels
+from edgeleaf.imaging.scenes import shaded
 
 # Per class: colour, count and radius (as a share of the photo) of its marks.
 _MARKS = {
@@ -29,38 +30,10 @@ def write_leaves(folder: Path, *, per_class: int = 150, seed: int = 0) -> Path:
     return folder
 
 
-def scene_without_leaf(size: int, rng: np.random.Generator) -> Pixels:
-    """Overlapping shapes of all sizes, which share the statistics of photos but show no plant."""
-    palette = rng.uniform(10, 245, (6, 1)) + rng.normal(0, rng.uniform(5, 60), (6, 3))
-    image: Any = np.full((size, size, 3), palette[0].clip(0, 255), np.uint8)
-    count = int(np.exp(rng.uniform(0, 5)))
-    upright, boxy = rng.random() < 0.6, rng.uniform(0.3, 1.3)
-    for reach in np.sort(np.exp(rng.uniform(np.log(0.03), 0, count)))[::-1] * size:
-        colour = (palette[rng.integers(len(palette))] + rng.normal(0, 15)).tolist()
-        sides = (reach, reach * np.exp(rng.uniform(-3, 0)))
-        angle = 90.0 * rng.integers(2) + rng.normal(0, 3 if upright else 60)
-        box = (tuple(rng.uniform(0, size, 2)), sides, angle)
-        if rng.random() < boxy:
-            cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), colour, cv2.LINE_AA)
-        else:
-            cv2.ellipse(image, box, colour, -1, cv2.LINE_AA)
-    return _shaded(image, rng.uniform(0, 25), rng)
-
-
-def _shaded(image: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
-    """Add light and texture at several scales."""
-    size = len(image)
-    light = np.zeros((size, size), np.float32)
-    for cells in (3, 8, 24, 64):
-        grid = rng.normal(0, strength * rng.random(), (cells, cells)).astype(np.float32)
-        light += cv2.resize(grid, (size, size), interpolation=cv2.INTER_CUBIC)
-    return (image + light[..., None]).clip(0, 255).astype(np.uint8)
-
-
 def _leaf(label: str, rng: np.random.Generator) -> Pixels:
     size = _LEAF_SIZE
     soil = np.array([125, 105, 85]) * rng.uniform(0.6, 1.4) + rng.normal(0, 10, 3)
-    image: Any = _shaded(np.full((size, size, 3), soil.clip(0, 255), np.uint8), 25, rng)
+    image: Any = shaded(np.full((size, size, 3), soil.clip(0, 255), np.uint8), 25, rng)
     length, width = size * rng.uniform(0.36, 0.48), size * rng.uniform(0.2, 0.32)
     centre, angle = size * rng.uniform(0.43, 0.57, 2), rng.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
@@ -81,4 +54,4 @@ def _leaf(label: str, rng: np.random.Generator) -> Pixels:
     for _ in range(rng.integers(*counts)):
         spot, radius = at(*rng.uniform(-0.7, 0.7, 2)).tolist(), round(size * rng.uniform(*radii))
         cv2.circle(image, spot, radius, (colour + rng.normal(0, 10, 3)).tolist(), -1, cv2.LINE_AA)
-    return _shaded(image, 10, rng)
+    return shaded(image, 10, rng)

@@ -5,6 +5,7 @@ from typing import Any
 
 from torch import nn
 
+from edgeleaf.models.cyclic import DESIGNS
 from edgeleaf.models.secnn import STAGE_DEPTHS
 from edgeleaf.recipes.schema import Student
 
@@ -40,9 +41,15 @@ def candidates(settings: Student) -> list[Candidate]:
     names = list(LADDER) if settings.model == "auto" else [settings.model]
     found = []
     for name in names:
-        usual = LADDER.get(name) or Rung(0, image_size=160, rate=3e-3 if name in STAGE_DEPTHS else 3e-4)
+        usual = LADDER.get(name) or _off_the_ladder(name)
         found.append(Candidate(name, settings.image_size or usual.image_size, settings.rate or usual.rate))
     return found
+
+
+def _off_the_ladder(name: str) -> Rung:
+    if name in DESIGNS:
+        return Rung(0, image_size=DESIGNS[name].image_size, rate=2e-3)
+    return Rung(0, image_size=160, rate=3e-3 if name in STAGE_DEPTHS else 3e-4)
 
 
 def cut_body(backbone: Any, blocks: int) -> nn.Module:

@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from edgeleaf.errors import UsageError
-from edgeleaf.recipes.schema import Recipe, Student, Teacher
+from edgeleaf.recipes.schema import Recipe, Student, Teacher, Training
 
 _FOLDER = Path(__file__).parent
-_FOR_EVERY_MODEL = ("epochs", "image_size", "batch_size")
+_FOR_EVERY_MODEL = ("image_size", "rate", "fault_share", *Training.model_fields)
 
 
 def load_recipe(name: str | Path, changes: Mapping[str, Any] | None = None) -> Recipe:

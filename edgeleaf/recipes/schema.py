@@ -1,6 +1,8 @@
 """The settings of a run."""
 
 import math
+import re
+from pathlib import PurePath
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -41,6 +43,8 @@ class Teacher(Training):
 
     @property
     def title(self) -> str:
+        if not self.name and self.model.endswith(".keras"):
+            return re.sub(r"[^\w-]+", "-", PurePath(self.model).stem)
         return self.name or self.model.partition(".")[0]
 
 
@@ -60,6 +64,9 @@ class Student(Training):
     teacher_passes: int = Field(default=4000, ge=1)
     unlabeled: list[str] = Field(default=[])
     pseudo_label_test: bool = False
+    negatives: list[str] = optional([])
+    swap_share: float = optional(0.0, ge=0, le=1)
+    swap_masks: str = optional("")
 
 
 class Recipe(Settings):
