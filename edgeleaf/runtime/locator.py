@@ -11,7 +11,7 @@ from edgeleaf.errors import UsageError
 from edgeleaf.imaging.decode import PhotoSource, array_pixels, open_photo
 from edgeleaf.imaging.resize import OVERSAMPLING, preprocess
 from edgeleaf.runtime.backends import open_backend
-from edgeleaf.runtime.backends.onnx import OnnxBackend
+from edgeleaf.runtime.backends.onnx import open_session
 from edgeleaf.runtime.boxes import Box, Candidates
 from edgeleaf.runtime.ultralytics import LEAST_SCORE, UltralyticsDetector
 
@@ -59,16 +59,8 @@ def _foreign_detector(path: Path, threads: int | None) -> UltralyticsDetector | 
             f"{path} is a PyTorch pickle, which edgeleaf does not load. "
             "Convert it with `yolo export format=onnx model=FILE`, and name the .onnx file."
         )
-    if path.suffix.lower() != ".onnx" or not path.is_file():
+    if path.suffix.lower() != ".onnx":
         return None
-    session = _UncheckedOnnx(path, threads or 1)._session
+    session = open_session(path, threads)
     is_ours = "edgeleaf" in session.get_modelmeta().custom_metadata_map
     return None if is_ours else UltralyticsDetector(path, session)
-
-
-class _UncheckedOnnx(OnnxBackend):
-    def _read_card(self, text: str | bytes | None) -> None:
-        """Another tool's file has none."""
-
-    def _check_tensors(self, inputs: Sequence[Sequence[object]], outputs: Sequence[Sequence[object]]) -> None:
-        """`UltralyticsDetector` does that."""
