@@ -35,6 +35,14 @@
                 android:accessibilityLiveRegion="polite"
                 android:orientation="vertical" />
 
+            <TextView
+                android:id="@+id/advice"
+                android:layout_width="match_parent"
+                android:layout_height="wrap_content"
+                android:layout_marginTop="16dp"
+                android:accessibilityLiveRegion="polite"
+                android:textSize="18sp" />
+
             <ImageView
                 android:id="@+id/photo"
                 android:layout_width="match_parent"

@@ -122,6 +122,7 @@ public final class MainActivity extends Activity implements Session.Screen, View
         showText(R.id.message, busy ? null : message(state));
         showPhoto(busy ? null : state.preview);
         showGuesses(state.card, busy ? null : state.prediction);
+        showText(R.id.advice, busy || state.prediction == null ? null : state.prediction.advice);
     }
 
     private String describe(ModelCard card) {

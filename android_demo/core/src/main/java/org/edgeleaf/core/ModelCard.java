@@ -14,7 +14,7 @@ import org.json.JSONObject;
 
 /** What a model says about itself: the content of edgeleaf.json. Keys added later are ignored. */
 public final class ModelCard {
-    static final int FORMAT_VERSION = 1;
+    static final int FORMAT_VERSION = 2;
 
     public final String name;
     public final List<String> labels;
@@ -23,6 +23,7 @@ public final class ModelCard {
 
     final int inputSize;
     final double unsureThreshold;
+    private final JSONObject advice;
     private final Map<String, JSONObject> namesByLanguage = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
     static ModelCard parse(String text) throws Refusal {
@@ -41,13 +42,33 @@ public final class ModelCard {
             throw new Refusal("The model has format " + version + ", and this app reads up to "
                     + FORMAT_VERSION + ". Update the app.");
         }
+        String task = json.optString("task", "classifier");
+        if (!task.equals("classifier")) {
+            throw new Refusal("This file is there to " + purpose(task) + ". It names no disease."
+                    + " Choose edgeleaf's model.tflite.");
+        }
         if (json.has("stages") && json.getJSONArray("stages").length() > 0) {
-            throw new Refusal("The model needs " + strings(json.getJSONArray("stages"))
-                    + " to run on each photo first, which this app cannot do. Use a model without stages.");
+            StringBuilder steps = new StringBuilder();
+            for (String stage : strings(json.getJSONArray("stages"))) {
+                steps.append(steps.length() == 0 ? "" : " and ").append(purpose(stage));
+            }
+            throw new Refusal("This model needs an app that can first " + steps + ". This one cannot, and its"
+                    + " answers would be wrong. Ask for a model that was trained on whole photos.");
         }
         String resize = json.optString("resize", "area");
         if (!resize.equals("area")) {
             throw new Refusal("The model resizes photos by \"" + resize + "\", which this app cannot do.");
+        }
+    }
+
+    private static String purpose(String stage) {
+        switch (stage) {
+            case "locator":
+                return "find the leaves in a photo";
+            case "segmenter":
+                return "remove the background";
+            default:
+                return "run the step \"" + stage + "\"";
         }
     }
 
@@ -57,6 +78,7 @@ public final class ModelCard {
         synthetic = json.optBoolean("synthetic");
         inputSize = json.getInt("input_size");
         unsureThreshold = json.getDouble("unsure_threshold");
+        advice = json.has("advice") ? json.getJSONObject("advice") : new JSONObject();
         if (labels.isEmpty() || new HashSet<>(labels).size() < labels.size()) {
             throw new JSONException("labels is empty or repeats a name");
         }
@@ -78,6 +100,11 @@ public final class ModelCard {
             strings.add(array.getString(i));
         }
         return strings;
+    }
+
+    /** What the model's maker advises for a class, as plain text, or null. */
+    String advice(String label) {
+        return advice.isNull(label) ? null : advice.optString(label);
     }
 
     /** The name in the phone's language, or else in English, or else the label with spaces in it. */

@@ -18,6 +18,8 @@ public final class Prediction {
     }
 
     public final boolean unsure;
+    /** For the best class. Null if the model has none, or is unsure. */
+    public final String advice;
     private final List<Guess> ranked = new ArrayList<>();
 
     Prediction(ModelCard card, float[] scores) {
@@ -31,6 +33,7 @@ public final class Prediction {
             }
         });
         unsure = !(ranked.get(0).score >= card.unsureThreshold); // so that NaN is unsure too
+        advice = unsure ? null : card.advice(ranked.get(0).label);
     }
 
     /** Up to this many classes, best first. Of equal scores, the earlier label comes first. */

@@ -3,6 +3,7 @@ package org.edgeleaf.core;
 import static org.edgeleaf.core.Golden.assertRefused;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
+import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertTrue;
 
 import java.io.File;
@@ -27,8 +28,12 @@ public class ModelTest {
 
     @Test
     public void whatTheAppCannotRunIsRefusedWithTheReason() throws IOException {
-        assertModelRefused("format 2, and this app reads up to 1", Golden.modelWith("format_version: 2, labels: 7"));
-        assertModelRefused("needs [leaf_locator]", Golden.modelWith("stages: [leaf_locator]"));
+        assertModelRefused("format 3, and this app reads up to 2", Golden.modelWith("format_version: 3, labels: 7"));
+        assertModelRefused("run the step \"sharpener\"", Golden.modelWith("stages: [sharpener]"));
+        assertModelRefused("first find the leaves in a photo and remove the background",
+                Golden.modelWith("format_version: 2, stages: [locator, segmenter]"));
+        assertModelRefused("remove the background. It names no disease",
+                Golden.modelWith("format_version: 2, task: segmenter"));
         assertModelRefused("by \"letterbox\"", Golden.modelWith("resize: letterbox"));
     }
 
@@ -110,6 +115,14 @@ public class ModelTest {
         for (String[] row : cases) {
             assertEquals(row[2], card.displayName(row[1], Locale.forLanguageTag(row[0])));
         }
+    }
+
+    @Test
+    public void adviceIsTheMakersTextAndComesOnlyWithASureAnswer() throws Refusal {
+        ModelCard card = ModelCard.parse(Golden.card("advice: {b: '<b>Text</b> for b'}"));
+        assertEquals("<b>Text</b> for b", new Prediction(card, new float[] {0, 0.9f, 0}).advice);
+        assertNull(new Prediction(card, new float[] {0, 0.4f, 0}).advice);
+        assertNull(new Prediction(card, new float[] {0.9f, 0, 0}).advice);
     }
 
     @Test
