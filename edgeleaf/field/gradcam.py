@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from edgeleaf.imaging import Pixels
+from edgeleaf.models.cyclic import TURNS, CyclicBody, CyclicSlice
 from edgeleaf.models.execution import to_input
 from edgeleaf.models.store import Folds
 
@@ -35,6 +36,9 @@ class GradCam:
         self._lock = threading.Lock()
         counts = (getattr(module, "num_prefix_tokens", None) for module in network.modules())
         self._summary_tokens = next((count for count in counts if count is not None), None)
+        kinds = {type(module) for module in network.modules()}
+        self._reads_whole_map = CyclicBody in kinds
+        self._turns = TURNS if CyclicSlice in kinds else 1  # copies of each photo inside the network
         self._layers = [self._last_map(branch, image_size) for branch in _branches(network)]
 
     def __call__(self, pixels: Pixels, target: int | None = None) -> Attention:
@@ -54,12 +58,19 @@ class GradCam:
             classes = best if target is None else torch.full_like(best, target)
             gradients = torch.autograd.grad(logits.gather(1, classes[:, None]).sum(), list(maps.values()))
         # The folds' maps count as more channels of one map, so they add up before the ReLU.
-        evidence = [
-            (self._grid(gradient).mean(dim=(2, 3), keepdim=True) * self._grid(features.detach())).sum(dim=1)
-            for features, gradient in zip(maps.values(), gradients, strict=True)
-        ]
+        evidence = [self._evidence(*pair) for pair in zip(maps.values(), gradients, strict=True)]
         heat = torch.stack(evidence).sum(dim=0).relu()
         return Attention(logits.detach().numpy(), classes.numpy(), heat.numpy())
+
+    def _evidence(self, features: Tensor, gradient: Tensor) -> Tensor:
+        """The channels of a map, weighted by their mean gradient and summed: (B, rows, columns)."""
+        weights = self._grid(gradient)
+        # A dense layer that reads the whole map weighs each place differently, and a mean would blur that.
+        # Keeping the places apart is HiResCAM (Draelos and Carin, 2020).
+        if not self._reads_whole_map:
+            weights = weights.mean(dim=(2, 3), keepdim=True)
+        paths = (weights * self._grid(features.detach())).sum(dim=1).chunk(self._turns)
+        return torch.stack([path.rot90(-turns, (1, 2)) for turns, path in enumerate(paths)]).sum(dim=0)
 
     def _last_map(self, branch: nn.Module, size: int) -> nn.Module:
         """The last layer whose output is a grid over the photo."""
@@ -93,7 +104,7 @@ class GradCam:
     def _is_grid(self, output: Tensor) -> bool:
         if output.ndim == 3:
             return len(output) == 1 and self._side(output) > 1
-        if output.ndim != 4 or len(output) != 1:
+        if output.ndim != 4 or len(output) != self._turns:
             return False
         rows, columns = self._grid(output).shape[2:]
         return rows == columns > 1
