@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from edgeleaf import processes
 from edgeleaf.compress.stage import Folders, distill, student_settings
 from edgeleaf.console import note
 from edgeleaf.data.synthetic import write_leaves
@@ -14,7 +15,7 @@ from edgeleaf.measure.profiles import choose_profiles
 from edgeleaf.measure.stage import bench, check_device, saved_report
 from edgeleaf.runs import RUNS_FOLDER, Run
 from edgeleaf.stacking.stage import fit_stack
-from edgeleaf.training.stage import Data, started, train_teachers
+from edgeleaf.training.stage import Data, stage_settings, started, train_teachers
 
 
 def run(
@@ -44,8 +45,7 @@ def run(
     check_options(target=target, precision=precision, max_drop=max_drop)
     check_device(device)
     cameras = [profile.name for profile in choose_profiles(camera)]
-    changes = dict(settings or {})
-    changes |= {name: str(file) for name, file in (("locator", locator), ("segmenter", segmenter)) if file}
+    changes = dict(settings or {}) | stage_settings(locator, segmenter)
     changes |= student_settings(unlabeled, negatives, student, max_latency_ms, max_size_kb, pseudo_label_test)
     with started(data, out, recipe, changes, label_map, synthetic=synthetic) as opened:
         if "distill" not in opened.manifest.stages:
@@ -69,6 +69,7 @@ def run(
 
 def demo(*, out: str | Path | None = None) -> Run:
     """The whole job on generated leaves, which are written beside the run folder."""
+    processes.join()
     folder = Path(out or RUNS_FOLDER / "demo").resolve()
     note("Drawing synthetic leaves. Their scores say nothing about real crops.")
     leaves = write_leaves(folder.with_name(f"{folder.name}-synthetic-leaves"))

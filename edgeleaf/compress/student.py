@@ -97,7 +97,8 @@ class Course:
     def _train(self, network: Network, candidate: Candidate, phase: str, steps: int) -> None:
         settings, closing = self.lessons.settings, phase == "closing"
         seed = 3 * self.seed + ("trial", "main", "closing").index(phase)
-        size = candidate.image_size if closing else crop_size(network, candidate.image_size)
+        whole = closing or settings.augmentation != "camera"
+        size = candidate.image_size if whole else crop_size(network, candidate.image_size)
         with_val = closing and self.val_joins
         feed = self.lessons.feed(size, seed, closing=closing, with_val=with_val)
         rate = candidate.rate * (_CLOSING_RATE if closing else 1)
