@@ -4,6 +4,7 @@ the run folder. The others are workers, which compute gradients for it."""
 import atexit
 import json
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -46,10 +47,10 @@ def join() -> None:
         return
     try:
         state = launch_state()
-    except ValueError as error:
+    except (ValueError, RuntimeError) as error:
         raise EdgeleafError(
-            f"The environment announces several processes, but they cannot meet: {error}. "
-            f"Use `accelerate launch`, or unset {' and '.join(set(_SIZE_VARIABLES) & set(os.environ))}."
+            f"The environment announces several processes, but they cannot meet ({error}). Check the "
+            f"launcher's address and port, or unset {', '.join(_SIZE_VARIABLES)} to work alone."
         ) from None
     if state.num_processes == 1:
         return
@@ -154,7 +155,7 @@ def _connected() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        reason = str(error).partition("\n")[0]
+        reason = re.sub(r"^\[\S+\] ", "", str(error)).partition(". ")[0]  # without gloo's source line
         raise EdgeleafError(
             f"Lost touch with another process ({reason}). See its own message, then launch the same "
             "command again: finished work is kept."

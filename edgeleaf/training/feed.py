@@ -1,5 +1,6 @@
 """Batches for the training loop. Each depends on the seed and its step alone, so a resumed run repeats it."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from edgeleaf.imaging import Pixels
+from edgeleaf.processes import team
 
 Target = NDArray[np.float32]  # a probability for each class
 Example = tuple[Pixels, Target]
@@ -60,7 +62,9 @@ def prepared(make: Callable[[Item], Made], items: Sequence[Item], device: torch.
     for each other and one that shares its core holds up the rest.
     """
     cv2.setNumThreads(1)
-    workers = min(torch.get_num_threads(), 8)
+    # Launchers allow each process one thread, but the main one makes the batches for every device.
+    feeds_all = team() is not None and device.type != "cpu"
+    workers = min((os.cpu_count() or 1) if feeds_all else torch.get_num_threads(), 8)
     with ThreadPoolExecutor(workers) as pool:
         ready: list[Made] = []
         for start in range(0, len(items), 4 * workers):

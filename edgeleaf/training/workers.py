@@ -17,7 +17,7 @@ from edgeleaf.training.losses import Objective, classification_loss
 from edgeleaf.training.thrift import BLUEPRINTS
 
 # More processes never cut a batch finer than this, as batch norm would suffer.
-_LEAST_SHARE = 4
+_LEAST_SHARE = 8
 
 
 def gradients_for(
