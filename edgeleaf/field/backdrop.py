@@ -17,8 +17,8 @@ _OTHER_TINT = 0.09
 _SAME_LIGHT = 0.12
 _LEAST_PLAIN_RIM = 0.7
 _DEEP_SHADE = 1.5  # the logarithm of how much darker than the backdrop
-_SMEAR = 0.07
-_SHADOW, _SHADOW_TINT, _BLACK = 1.0, 0.2, 26
+_SMEAR = 0.07  # the tint that a deep shadow takes from the leaf beside it
+_BLACK_SHADE, _BLACK_TINT, _BLACK_GREEN = 1.0, 0.2, 26  # a shadow so deep that the leaf's glow tints it
 _AREAS = (0.06, 0.8)
 _MOST_DOUBT = 0.06  # as a share of the leaf's area
 
@@ -53,14 +53,14 @@ def plain_backdrop_mask(pixels: Pixels) -> NDArray[np.uint8] | None:
     faint = (tint > _SAME_TINT) | (over_red < -2 * _OTHER_TINT)
     added = _morph(bays & (rough | faint), cv2.MORPH_OPEN, 3)
     darkness = backdrop[..., 0] - colours[..., 0]
-    shadow = _morph(
-        (darkness > _SHADOW) & (tint < _SHADOW_TINT) & (small[..., 1] < _BLACK), cv2.MORPH_OPEN, 3
-    )
+    black = (darkness > _BLACK_SHADE) & (tint < _BLACK_TINT) & (small[..., 1] < _BLACK_GREEN)
+    shadow = _morph(black, cv2.MORPH_OPEN, 3)
     leaf = _morph((leaf | added) > shadow, cv2.MORPH_OPEN, 3)
     leaf = _largest_filled(_morph(leaf, cv2.MORPH_CLOSE, 5))
 
     outside = _morph(leaf, cv2.MORPH_DILATE, 5) == 0
-    left_out = outside & (rough | (coloured > shadow))
+    # A hard shadow's edge is rough too, but only along a thin line.
+    left_out = _morph(outside & rough, cv2.MORPH_OPEN, 5) | (outside & (coloured > shadow))
     taken_in = (leaf > 0) & ~rough & (np.abs(darkness) < _SAME_LIGHT) & (np.abs(tint) < _SAME_TINT)
     doubtful = _morph(left_out | taken_in, cv2.MORPH_OPEN, 3)
     if np.count_nonzero(doubtful) >= _MOST_DOUBT * np.count_nonzero(leaf):

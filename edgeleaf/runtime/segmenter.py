@@ -1,8 +1,8 @@
 """Tell a leaf from its background with an exported segmenter. Nothing here imports torch."""
 
 import threading
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from edgeleaf.errors import UsageError
 from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.resize import preprocess
-from edgeleaf.runtime.backends import open_backend
-from edgeleaf.runtime.backends.base import Scores
-from edgeleaf.runtime.backends.onnx import OnnxBackend
+from edgeleaf.runtime.backends import Backend, open_backend
+from edgeleaf.runtime.backends.onnx import open_session
 from edgeleaf.runtime.card import ModelCard
 
 Mask = NDArray[np.float32]  # (H, W), from 0 on the background to 1 on the leaf
@@ -29,12 +28,11 @@ class Segmenter:
 
     def __init__(self, path: str | Path, threads: int | None = None) -> None:
         self.path = Path(path)
-        is_onnx = self.path.suffix.lower() == ".onnx" and self.path.is_file()
-        self._backend = _AnyOnnx(self.path, threads or 1) if is_onnx else open_backend(path, threads)
+        self._backend = _open(self.path, threads)
         self._lock = threading.Lock()
         card = self._backend.card
         if card.task != "segmenter":
-            raise UsageError(f"{path} is a {card.task}. Name a file written by `edgeleaf segmenter`.")
+            raise UsageError(f"{path} is a {card.task}, not a segmenter. `edgeleaf segmenter` trains one.")
         self.size = card.input_size
 
     def mask(self, pixels: Pixels) -> Mask:
@@ -52,34 +50,38 @@ def enlarged(coarse: Mask, height: int, width: int) -> Mask:
 
 def cut_out(pixels: Pixels, mask: Mask) -> Pixels:
     """The leaf on black: each pixel times its mask, rounded."""
-    return np.asarray(cv2.multiply(pixels, cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U))
+    cover = cv2.cvtColor(np.asarray(mask, np.float32), cv2.COLOR_GRAY2RGB)
+    return np.asarray(cv2.multiply(pixels, cover, dtype=cv2.CV_8U))
 
 
-class _AnyOnnx(OnnxBackend):
-    """An ONNX file without a model card is taken for the authors', if it has that one's tensors."""
+class _AuthorsNetwork:
+    """U²-Net as its authors trained it, in the ONNX form that rembg publishes."""
 
-    def _read_card(self, text: str | bytes | None) -> None:
-        self._is_ours = text is not None
-        if self._is_ours:
-            super()._read_card(text)
-
-    def _check_tensors(self, inputs: Sequence[Sequence[object]], outputs: Sequence[Sequence[object]]) -> None:
-        if self._is_ours:
-            return super()._check_tensors(inputs, outputs)
-        sides = [side if isinstance(side, int) else _AUTHORS_SIZE for shape in inputs for side in shape]
+    def __init__(self, path: Path, session: Any) -> None:
+        inputs, outputs = session.get_inputs(), session.get_outputs()
+        sides = [side if isinstance(side, int) else _AUTHORS_SIZE for one in inputs for side in one.shape[1:]]
         takes_photo = len(sides) == 3 and sides[0] == 3 and sides[1] == sides[2]
-        is_float = all(item.type == "tensor(float)" for item in self._session.get_inputs())
-        if not (takes_photo and is_float and len(outputs) == _AUTHORS_MAPS):
+        if not (takes_photo and inputs[0].type == "tensor(float)" and len(outputs) == _AUTHORS_MAPS):
             raise UsageError(
-                f"{self.path} is neither from `edgeleaf segmenter` nor a U²-Net, which takes one float32 "
-                f"[3, 320, 320] and gives {_AUTHORS_MAPS} maps. It takes {inputs} and gives {len(outputs)}."
+                f"{path} takes {[one.shape for one in inputs]} and gives {len(outputs)} outputs. Name a file "
+                f"from `edgeleaf segmenter`, or a U²-Net, which takes float32 [1, 3, 320, 320] and gives "
+                f"{_AUTHORS_MAPS}."
             )
+        self._session, self._input, self._fused = session, inputs[0].name, outputs[0].name
         self.card = ModelCard(["leaf"], sides[1], 0, task="segmenter")
 
-    def run(self, pixels: Pixels) -> Scores:
-        if self._is_ours:
-            return super().run(pixels)
+    def run(self, pixels: Pixels) -> NDArray[np.float32]:
         # As the authors do: the photo is scaled by its brightest value, and the map stretched to 0..1.
         image = (pixels.astype(np.float32) / max(int(pixels.max()), 1) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
-        fused = self._session.run(None, {self._input: image.transpose(0, 3, 1, 2)})[0][:, 0]
+        fused = self._session.run([self._fused], {self._input: image.transpose(0, 3, 1, 2)})[0][:, 0]
         return (fused - fused.min()) / max(float(np.ptp(fused)), 1e-6)
+
+
+def _open(path: Path, threads: int | None) -> Backend | _AuthorsNetwork:
+    if path.suffix.lower() in (".pth", ".pt"):
+        raise UsageError(f"{path} is a PyTorch pickle, which edgeleaf does not load. Name its ONNX form.")
+    if path.suffix.lower() == ".onnx":
+        session = open_session(path, threads)
+        if "edgeleaf" not in session.get_modelmeta().custom_metadata_map:
+            return _AuthorsNetwork(path, session)
+    return open_backend(path, threads)

@@ -14,7 +14,9 @@ from edgeleaf.imaging.resize import resize_area
 from edgeleaf.training.feed import Example
 
 _PASTED_SHARE = 0.65
-_FAULT_SHARE = 0.15
+_FAULT_SHARE = 0.1
+_ENLARGED_SHARE = 0.2
+_PAPER_SHARE = 0.06
 _LESIONS = np.array([(105, 70, 45), (150, 115, 85), (55, 42, 35), (125, 118, 110), (200, 185, 60)])
 
 
@@ -29,6 +31,8 @@ class Examples:
         pixels, mask = self._pasted(layer, rng) if rng.random() < _PASTED_SHARE else self._own(layer, rng)
         if rng.random() < _FAULT_SHARE:
             pixels = degrade(pixels, rng)
+        elif rng.random() < _ENLARGED_SHARE:  # a distant leaf's box has few pixels
+            pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.5)))
         side = self._size // MASK_STRIDE
         return pixels, resize_area(mask, side, side).astype(np.float32) / 255
 
@@ -46,7 +50,8 @@ class Examples:
 
     def _pasted(self, layer: np.ndarray, rng: np.random.Generator) -> tuple[Pixels, Any]:
         size = self._size
-        scene = field_background(size, rng)
+        paper = np.full((size, size, 3), rng.integers(200, 256), np.uint8)
+        scene = paper if rng.random() < _PAPER_SHARE else field_background(size, rng)
         # Neighbours share the leaf's colour, so that only outline, place and focus can tell them from it.
         colour = np.array([rng.uniform(0.5, 1), 1, rng.uniform(0.25, 0.85)]) * rng.uniform(80, 190)
         recolour = rng.random() < 0.7
@@ -61,7 +66,7 @@ class Examples:
 
         # A locator's box is filled by its leaf; a whole photo may show it smaller, or only in part.
         is_boxed = rng.random() < 0.45
-        extent = rng.uniform(0.8, 1.05) if is_boxed else rng.uniform(0.5, 1.3)
+        extent = rng.uniform(0.8, 1.05) if is_boxed else 0.5 * 3.6 ** rng.random()
         centre = complex(*rng.normal(0.5, 0.02 if is_boxed else 0.08, 2))
         pixels, mask = _placed(layer, size, extent, centre, rng, fill=is_boxed)
         pixels = _coloured(pixels, mask, colour if recolour else None, rng)

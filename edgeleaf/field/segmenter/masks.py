@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from edgeleaf.errors import UnreadablePhoto
 from edgeleaf.imaging import Pixels
@@ -36,10 +36,10 @@ def read_pair(photo: Path, mask: Path) -> tuple[Pixels, Outline]:
 
 
 def read_mask(path: Path) -> Outline:
-    decode_photo(path)  # refuses damaged and oversized files, and formats that must not be opened
+    turn = decode_photo(path).turn  # this also refuses damaged and oversized files, and unsafe formats
     with Image.open(path) as file:
         is_lossy = file.format in ("JPEG", "MPO")
-        values, is_coloured = _values(ImageOps.exif_transpose(file))
+        values, is_coloured = _values(file if turn is None else file.transpose(turn))
     peak = values.max()
     if is_lossy and 0 < peak < _NOISE:
         raise UnreadablePhoto("JPEG does not keep values as small as 0 and 1; save it as PNG")

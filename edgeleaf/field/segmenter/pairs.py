@@ -25,8 +25,8 @@ from edgeleaf.files import fingerprint
 from edgeleaf.imaging.decode import find_photos
 from edgeleaf.imaging.resize import resize_area
 
-_PHOTO_FOLDERS = {"images", "image", "img", "imgs", "photos", "jpegimages"}
-_MASK_FOLDERS = {"masks", "mask", "labels", "annotations", "segmentationclass"}
+# How a folder's plain name ends, as in images, train_masks or Pascal VOC's JPEGImages.
+_ROLE = re.compile(r"((jpeg)?images?|imgs?|photos|(?P<masks>masks?|labels|annotations|segmentationclass))$")
 _MASK_ENDING = re.compile(r"[\s_.-]mask$", re.IGNORECASE)
 _LAYOUT = "Put the photos in images/ and their masks, under the same names, in masks/."
 
@@ -92,11 +92,7 @@ def match_files(folder: Path) -> tuple[dict[Path, Path], Skipped]:
         raise UsageError(f"There is no folder at {folder}. {_LAYOUT}")
     found: dict[tuple[str, ...], tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
     for path in find_photos(folder):
-        parents = [plain_name(name) for name in path.relative_to(folder).parent.parts]
-        stem = _MASK_ENDING.sub("", path.stem)
-        is_mask = stem != path.stem or not _MASK_FOLDERS.isdisjoint(parents)
-        stem = re.sub(r"\.(jpe?g|png)$", "", stem.casefold())  # the mask of a.jpg may be a.jpg.png
-        key = (*(name for name in parents if name not in _PHOTO_FOLDERS | _MASK_FOLDERS), stem)
+        key, is_mask = _place(path.relative_to(folder))
         found[key][is_mask].append(path)
     matched, skipped = {}, []
     for photos, masks in found.values():
@@ -108,6 +104,16 @@ def match_files(folder: Path) -> tuple[dict[Path, Path], Skipped]:
                 (path, reason if photos else "it is the mask of no photo") for path in photos or masks
             ]
     return matched, skipped
+
+
+def _place(path: Path) -> tuple[tuple[str, ...], bool]:
+    """What a photo and its mask have in common in their paths, and whether this is the mask."""
+    folders = [plain_name(name) for name in path.parent.parts]
+    roles = [role for name in folders if (role := _ROLE.search(name))]
+    stem = _MASK_ENDING.sub("", path.stem)
+    is_mask = stem != path.stem or bool(roles and roles[-1]["masks"])
+    stem = re.sub(r"\.(jpe?g|png)$", "", stem.casefold())  # the mask of a.jpg may be a.jpg.png
+    return (*filter(None, (_ROLE.sub("", name) for name in folders)), stem), is_mask
 
 
 def _given_split(path: Path, folder: Path) -> Split | None:
@@ -124,15 +130,12 @@ def _split(entries: Sequence[Entry], audit: Audit, seed: int) -> list[Photo]:
     kept = [number for number in scan.readable() if number not in dropped]
     groups = name_groups(entries, scan, kept, copies + find_groups(entries, scan, kept, audit))
     if audit.seen_leaves:
-        note(
-            f"Held-out photos that seem to show a training leaf, and so flatter: {len(audit.seen_leaves):,}."
-        )
+        note(f"{len(audit.seen_leaves):,} held-out photos seem to show a training leaf, which lifts scores.")
     return assign([entries[n] for n in kept], [scan.digests[n] for n in kept], groups, folds=1, seed=seed)
 
 
 def _check_coverage(layers: np.ndarray, rows: list[int], folder: Path) -> None:
-    coverage = sum(layers[row, ..., 3] / 255 for row in rows) / len(rows)
-    coverage = np.asarray(coverage)
+    coverage = np.asarray(sum(layers[row, ..., 3] / 255 for row in rows)) / len(rows)
     if not coverage.any():
         raise UsageError(f"The masks in {folder} are all empty. A mask is black, with the leaf in white.")
     corners = coverage[np.ix_([0, -1], [0, -1])].mean()

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from edgeleaf.console import note
+from edgeleaf.data.listing import printable
 from edgeleaf.errors import UsageError
 from edgeleaf.exporters.stage import TARGETS, check_options
 from edgeleaf.field.folders import stage_folder
@@ -16,6 +17,7 @@ from edgeleaf.field.segmenter.examples import Examples
 from edgeleaf.field.segmenter.network import SIZE_STEP, VARIANTS, U2Net, supervised_loss
 from edgeleaf.field.segmenter.pairs import Pair, load_pairs
 from edgeleaf.field.segmenter.scoring import mean_iou
+from edgeleaf.files import write_text
 from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.models.execution import outputs
@@ -27,7 +29,7 @@ from edgeleaf.training.loop import Schedule, fit
 
 _BATCH = 8
 _RATES = {"small": 4e-3, "full": 1e-3}
-_EPOCHS, _LEAST_STEPS = 20, 3600
+_EPOCHS, _LEAST_STEPS = 20, 2000
 _CHECKPOINT_STEPS = 200
 _LARGEST_SIZE = 640
 _STORED_ZOOM = 1.25  # enough pixels for a leaf that fills the frame
@@ -68,6 +70,10 @@ def train_segmenter(
 
     inputs = {"data": pairs.fingerprint(), "variant": variant, "size": size, "steps": steps, "seed": seed}
     with stage_folder("segmenter", Path(data), out, inputs) as folder:
+        if pairs.skipped:
+            lines = (printable(f"{path}: {reason}") + "\n" for path, reason in pairs.skipped)
+            write_text(folder / "left-out.txt", "".join(lines))
+            note(f"{folder / 'left-out.txt'} names every file that was left out.")
         gate = _gate(_trained(variant, feed, steps, folder), feed, val, size)
         files = []
         for name in TARGETS if target == "all" else [target]:
