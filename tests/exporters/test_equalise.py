@@ -25,18 +25,32 @@ def uneven(name):
 def test_the_answers_stay_the_same(name):
     network = uneven(name)
     before = outputs(network, PHOTOS)
-    assert outputs(equalised(network, PHOTOS), PHOTOS) == pytest.approx(
-        before, abs=1e-4 * np.abs(before).max()
-    )
+    assert np.abs(outputs(equalised(network, PHOTOS), PHOTOS) - before).max() < 1e-4 * np.abs(before).max()
     assert np.array_equal(outputs(network, PHOTOS), before)
 
 
-def test_the_channels_of_a_residual_sum_come_closer():
-    def spread(network):
-        seen = []
-        with network.body[10].register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])):
-            outputs(network, PHOTOS)
-        return float(seen[0].abs().amax(dim=(0, 2, 3)).log().std())
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8))
+        self.branch = nn.Sequential(nn.Conv2d(8, 8, 1), nn.BatchNorm2d(8))
+        self.last = nn.Conv2d(8, 3, 1)
 
-    network = uneven("leaf-l")
-    assert spread(equalised(network, PHOTOS)) < 0.75 * spread(network)
+    def forward(self, images):
+        maps = self.stem(images)
+        return self.last(maps + self.branch(maps)).mean(dim=(2, 3))
+
+
+def test_a_loud_channel_of_a_residual_sum_no_longer_drowns_the_others():
+    def loudest_over_median(network):
+        seen = []
+        with network.last.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])):
+            outputs(network, PHOTOS)
+        peaks = seen[0].abs().amax(dim=(0, 2, 3))
+        return float(peaks.max() / peaks.median())
+
+    torch.manual_seed(0)
+    network = Residual()
+    network.stem[1].weight.data[0] = 30
+    network.branch[0].weight.data[:, 0] /= 30
+    assert loudest_over_median(equalised(network, PHOTOS)) < loudest_over_median(network) / 5
