@@ -4,10 +4,14 @@ python benchmarks/lab_to_field.py PLANTDOC.csv MODEL... [--locator FILE] [--segm
 
 Each exported file is scored on whole photos, behind each stage and behind both. A stage is the file's own if
 it holds one. Base choices on PlantDoc's train split alone: `--splits train`.
+
+About a fifth of the photos in some copies of PlantDoc are colour negatives. They are scored as they are, and
+`natural_colours` gives the accuracy without them.
 """
 
 import argparse
 import json
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -16,6 +20,7 @@ import numpy as np
 from edgeleaf.data.listing import Entry
 from edgeleaf.data.sources import list_sources
 from edgeleaf.files import write_json
+from edgeleaf.imaging.resize import preprocess
 from edgeleaf.runtime.classifier import Classifier
 from edgeleaf.runtime.stages import Stages
 
@@ -33,18 +38,27 @@ PLANT_VILLAGE_NAMES = {
 }
 
 
+@cache
+def has_natural_colours(photo: Path) -> bool:
+    """Foliage has more green than blue, and its negative has less."""
+    _, green, blue = preprocess(photo, 32).mean(axis=(0, 1))
+    return bool(green > blue)
+
+
 def score(classifier: Classifier, entries: list[Entry]) -> dict:
     """`accuracy` counts the best class of every photo, unsure or not, among all of the model's classes."""
     truth = np.array([PLANT_VILLAGE_NAMES[str(entry.label)] for entry in entries])
     predictions = [classifier.predict(entry.path) for entry in entries]
     right = truth == [prediction.label for prediction in predictions]
     answered = np.array([not prediction.unsure for prediction in predictions])
+    natural = right[[has_natural_colours(entry.path) for entry in entries]]
     return {
         "photos": len(entries),
         "accuracy": float(right.mean()),
         "balanced_accuracy": float(np.mean([right[truth == label].mean() for label in np.unique(truth)])),
         "answered": float(answered.mean()),
         "accuracy_when_answered": float(right[answered].mean()) if answered.any() else None,
+        "natural_colours": {"photos": len(natural), "accuracy": float(natural.mean())},
     }
 
 

@@ -23,7 +23,7 @@ SHARD_PHOTOS = 256  # an interruption loses at most this many decoded photos
 
 
 class PixelCache:
-    """`cache[photo]` is the photo as `(size, size, 3)` pixels; behind `stages`, its best leaf.
+    """`cache[photo]` is the photo as `(size, size, 3)` pixels; behind `stages`, its most prominent leaf.
 
     A shard is one file: the digests of its photos, then their pixels. Each look-up reads from the file and
     keeps nothing open, so memory stays flat and threads and worker processes can share one cache.

@@ -10,7 +10,7 @@ from edgeleaf.data.dataset import Photo
 from edgeleaf.errors import UnreadablePhoto
 from edgeleaf.files import fingerprint
 from edgeleaf.imaging import Pixels
-from edgeleaf.imaging.decode import open_photo
+from edgeleaf.imaging.decode import PhotoSource, open_photo
 from edgeleaf.imaging.resize import OVERSAMPLING, preprocess, resize_area
 from edgeleaf.measure.profiles import Profile, choose_profiles
 from edgeleaf.runtime.results import View
@@ -80,7 +80,7 @@ class Batch(Pictures):
         """The pictures of all the leaves, and each photo's leaves. Models with equal stages share them."""
         key = (stages.side, frozenset(stages.files.items()))
         if key not in self._leaves:
-            photos = self._shots or [subject.photo.path for subject in self._subjects]
+            photos: list[PhotoSource] = [*self._shots] or [subject.photo.path for subject in self._subjects]
             leaves = [stages.look(photo)[1] for photo in photos]
             self._leaves[key] = Pictures([leaf.picture for leaf in chain(*leaves)]), leaves
         return self._leaves[key]

@@ -63,7 +63,7 @@ def bench(
             from edgeleaf.measure.networks import networks_of
 
             candidates += held.enter_context(networks_of(run, device))
-        report = _describe(chosen, selection, profiles) | {"device": device, **hardware}
+        report: dict[str, Any] = _describe(chosen, selection, profiles) | {"device": device, **hardware}
 
         if staged := [each.name for each in candidates if each.stages]:
             report["notes"].append(

@@ -79,7 +79,9 @@ class Classifier:
             Leaf(**vars(view), pixels=given, prediction=self._prediction(own))
             for view, given, own in zip(views, pixels, scores, strict=True)
         ]
-        lesions = self.lesion_detector.find(upright) if self.lesion_detector else []
+        lesions = []
+        if detector := self.lesion_detector:
+            lesions = detector.find(upright if max(upright.shape) >= detector.size else photo)
         together = photo_scores(scores, views, self.healthy, self.card.unsure_threshold)
         return Examination(upright, leaves, lesions, self._prediction(together))
 

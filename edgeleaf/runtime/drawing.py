@@ -1,7 +1,9 @@
 """A photo with its leaves, its lesions and their results drawn on it."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
+import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,6 +14,8 @@ from edgeleaf.runtime.verdict import healthy_classes
 
 # From Okabe and Ito's palette, which colour-blind people can tell apart.
 _HEALTHY, _SICK, _UNSURE, _LESION = "#56B4E9", "#E69F00", "#CCCCCC", "#F0E442"
+# Pillow's own font has no accents, Greek or Cyrillic.
+_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 _LEAST_SIDE = 480  # a smaller photo is enlarged, to make room for the captions
 
 
@@ -21,7 +25,7 @@ def draw_boxes(examination: Examination, names: Mapping[str, str] | None = None)
     if (scale := _LEAST_SIDE / max(photo.size)) > 1:
         photo = photo.resize((round(photo.width * scale), round(photo.height * scale)))
     text_size = max(photo.size) // 36
-    font = ImageFont.load_default(text_size)
+    font = ImageFont.truetype(_FONT, text_size)
     page = Image.new("RGB", (photo.width, photo.height + 2 * text_size), "white")
     page.paste(photo)
     pen = ImageDraw.Draw(page)
@@ -41,7 +45,7 @@ def draw_boxes(examination: Examination, names: Mapping[str, str] | None = None)
 
     for lesion in examination.lesions:
         outline(lesion, _LESION, text_size // 10)
-    # Captions come last, and the best leaf's last of all, so that nothing is drawn over them.
+    # Captions come last, and the first leaf's last of all, so that nothing is drawn over them.
     corners = [
         (number, leaf.prediction, outline(leaf.box, _colour(leaf.prediction), text_size // 5))
         for number, leaf in enumerate(examination.leaves, 1)

@@ -65,7 +65,9 @@ class JsonLines:
         self._advice = card.advice if card else {}
 
     def line(self, result: PhotoResult) -> str:
-        fields = self._answer(result.prediction) if result.prediction else {"error": result.error}
+        if result.prediction is None:
+            return json.dumps({"path": result.path, "error": result.error})
+        fields = self._answer(result.prediction)
         if result.leaves is not None:
             fields["leaves"] = [{"box": _box(box), **self._answer(own)} for box, own in result.leaves]
         if result.lesions is not None:

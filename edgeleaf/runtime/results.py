@@ -40,7 +40,7 @@ class Leaf(View):
 @dataclass(frozen=True, eq=False)
 class Examination:
     photo: Pixels  # upright; a large one is reduced
-    leaves: list[Leaf]  # never empty; in the locator's order, best first
+    leaves: list[Leaf]  # never empty; the most prominent first
     lesions: list[Box]
     prediction: Prediction  # for the photo as a whole
 

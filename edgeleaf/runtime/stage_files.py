@@ -27,7 +27,8 @@ def adopt_stages(recipe: Recipe) -> tuple[Recipe, dict[str, bytes]]:
 
     So whatever is fingerprinted by `recipe.locator` and `recipe.segmenter` goes stale when they change.
     """
-    names, copies = {}, {}
+    names: dict[str, str] = {}
+    copies: dict[str, bytes] = {}
     for stage in STAGES:
         if source := getattr(recipe, stage):
             path = Path(source).expanduser()

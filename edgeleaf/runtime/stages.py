@@ -23,6 +23,7 @@ MAX_LEAVES = 5  # each costs one call of the segmenter and one of the classifier
 MARGIN = 0.05  # of a box's side, on each side: a box is seldom exact, and many symptoms lie on the edge
 LEAST_CROP_SIDE = 256  # the same for all usual models, so that they are all shown the same crops
 _FIRST_LOOK = 512  # the short side that a large photo is decoded at, to find its leaves
+_MOST_DETAIL = 3000  # the same, to cut them out: one tiny box must not cost a gigabyte
 
 
 class Stages:
@@ -56,27 +57,34 @@ class Stages:
         return bool(self.names)
 
     def look(self, photo: PhotoSource, most: int = MAX_LEAVES) -> tuple[Pixels, list[View]]:
-        """The upright photo, and its `most` best leaves; where none is found, the whole photo is the one."""
+        """The upright photo, and its `most` most prominent leaves. If none is found, it is the one leaf."""
         first_look = max(_FIRST_LOOK, self.side, self.locator.size if self.locator else 0)
         pixels = detailed = _upright(photo, first_look)
-        boxes = self.locator.find(pixels)[:most] if self.locator else []
+        boxes = sorted(self.locator.find(pixels), key=prominence, reverse=True)[:most] if self.locator else []
         if boxes and not isinstance(photo, np.ndarray | Image.Image):
             height, width = pixels.shape[:2]
             narrowest = max(1, min(min(box.width * width, box.height * height) for box in boxes))
             if narrowest < self.side and min(height, width) >= first_look:  # the file may hold more detail
-                detailed = _upright(photo, math.ceil(min(height, width) * self.side / narrowest))
+                wanted = math.ceil(min(height, width) * self.side / narrowest)
+                detailed = _upright(photo, min(wanted, _MOST_DETAIL))
         return pixels, [self._view(box, _part(detailed, box)) for box in boxes] or [self._view(None, pixels)]
 
     def _view(self, box: Box | None, part: Pixels) -> View:
-        crop = part
         if (scale := self.side / min(part.shape[:2])) < 1:
             crop = resize_area(part, round(part.shape[0] * scale), round(part.shape[1] * scale))
+        else:
+            crop = part.copy()  # a view would keep the whole photo in memory
         if self.segmenter is None:
             return View(box, crop, None, crop)
         from edgeleaf.runtime.segmenter import cut_out
 
         mask = self.segmenter.mask(crop)
         return View(box, crop, mask, cut_out(crop, mask))
+
+
+def prominence(box: Box) -> float:
+    """Large, clear leaves are what the photographer meant, and have the most pixels to judge by."""
+    return box.score * math.sqrt(box.width * box.height)
 
 
 def _upright(photo: PhotoSource, at_least: int) -> Pixels:

@@ -1,6 +1,5 @@
 """From the scores of several leaves to those of the photo."""
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from edgeleaf.runtime.backends.base import Scores
 from edgeleaf.runtime.results import View
+from edgeleaf.runtime.stages import prominence
 
 _NOT_HEALTHY = re.compile(r"(?<![a-z])(un|not|non)[\W_]*healthy")
 
@@ -21,7 +21,7 @@ def healthy_classes(labels: Sequence[str]) -> NDArray[np.bool_]:
 def photo_scores(
     scores: Scores, leaves: Sequence[View], healthy: NDArray[np.bool_], threshold: float
 ) -> NDArray[np.float32]:
-    """The mean of the scores (leaves, N) of the leaves that decide, the clear and large ones counting more.
+    """The mean of the scores (leaves, N) of the leaves that decide, weighted by their prominence.
 
     A plant with one sick leaf is sick, so healthy leaves never outvote it. A leaf that is probably sick, of
     no one knows what, leaves the photo unsure. Other unsure crops, such as soil, count only if all are.
@@ -31,10 +31,5 @@ def photo_scores(
     probably_sick = (scores[:, ~healthy].sum(axis=1) > 0.5) & ~sure
     ranks = (sure & sick, probably_sick, sure, np.ones_like(sure))
     deciding = next(rank for rank in ranks if rank.any())
-    weights = np.array([_weight(leaf) for leaf in leaves])
+    weights = np.array([prominence(leaf.box) if leaf.box else 1 for leaf in leaves])
     return np.average(scores[deciding], axis=0, weights=weights[deciding]).astype(np.float32)
-
-
-def _weight(leaf: View) -> float:
-    box = leaf.box
-    return 1 if box is None else max(box.score * math.sqrt(box.width * box.height), 1e-6)
