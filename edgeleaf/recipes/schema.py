@@ -21,7 +21,7 @@ class Training(Method):
     weight_decay: float = Field(default=0.02, ge=0)
     least_crop: float = Field(default=0.4, gt=0, le=1)
     freeze_early: bool = True
-    augmentation: Literal["camera", "cassava", "secnn", "plankton"] = optional("camera")
+    augmentation: Literal["camera", "cassava", "secnn", "plankton", "gentle"] = optional("camera")
     pretrain_steps: int = optional(0, ge=0)
 
     def steps_for(self, photos: int) -> int:
@@ -44,7 +44,7 @@ class Teacher(Training):
     @property
     def title(self) -> str:
         if not self.name and self.model.endswith(".keras"):
-            return re.sub(r"[^\w-]+", "-", PurePath(self.model).stem)
+            return "keras-" + re.sub(r"[^\w-]+", "-", PurePath(self.model).stem)
         return self.name or self.model.partition(".")[0]
 
 
