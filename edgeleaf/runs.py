@@ -11,7 +11,7 @@ from edgeleaf.errors import UsageError
 from edgeleaf.files import write_json
 from edgeleaf.processes import join
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest that can be read
 RUNS_FOLDER = Path("runs")
 
 
@@ -28,7 +28,12 @@ class Manifest:
     data: dict[str, str] = field(default_factory=dict)  # split -> fingerprint of its photos
     synthetic: bool = False
     stages: dict[str, str] = field(default_factory=dict)  # finished work -> fingerprint of its inputs
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
+
+    def __post_init__(self) -> None:
+        # A reader of format 1 would export this run's model without its stages, and it would answer wrongly.
+        if self.recipe.get("locator") or self.recipe.get("segmenter"):
+            self.format_version = max(self.format_version, 2)
 
 
 @dataclass

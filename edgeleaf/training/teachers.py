@@ -189,7 +189,8 @@ class Member:
             checkpoint.unlink()
 
     def _joined_folds(self) -> tuple[dict[str, Tensor], Logits]:
-        weights, oof = {}, np.zeros((len(self.photos), self.classes), np.float32)
+        weights: dict[str, Tensor] = {}
+        oof = np.zeros((len(self.photos), self.classes), np.float32)
         for fold in range(self.recipe.folds):
             weights |= load_tensors(self._fold_path(fold))
             oof[self.folds == fold] = weights.pop("oof").numpy()

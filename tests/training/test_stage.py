@@ -14,7 +14,7 @@ import edgeleaf
 from edgeleaf import files
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.data.synthetic import write_leaves
-from edgeleaf.runs import Run
+from edgeleaf.runs import FORMAT_VERSION, Run
 
 QUICK = {"epochs": 1}
 
@@ -94,7 +94,7 @@ def test_two_processes_cannot_share_a_run(run_copy, cli):
 
 
 def test_a_run_of_a_newer_format_is_refused(run_copy, cli):
-    run_copy.manifest.format_version += 1
+    run_copy.manifest.format_version = FORMAT_VERSION + 1
     run_copy.save()
     assert "newer edgeleaf" in cli("distill", run_copy.path).err
 
