@@ -10,9 +10,9 @@ from edgeleaf.console import note
 
 
 class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
         str | None, Option(metavar="TARGET", help="Score the int8 file: tflite, onnx or openvino.")
     ] = None,
     split: Annotated[str, Option(help="val, or test for a final report.")] = "val",
-    output_format: Annotated[Format, Option("--format", help="How to print the table.")] = Format.table,
+    output_format: Annotated[Format, Option("--format", help="How to print the table.")] = Format.TABLE,
 ) -> None:
     """Train every combination of some settings, and compare them in a table and a plot. It resumes."""
     from edgeleaf.experiments.ablation import ablate
@@ -52,9 +52,9 @@ def command(
         exported=exported,
         split=split,
     )
-    if output_format is Format.json:
+    if output_format is Format.JSON:
         print(json.dumps(record, indent=2))
-    elif output_format is Format.csv:
+    elif output_format is Format.CSV:
         print(as_csv(record), end="")
     else:
         print_ablation(record)

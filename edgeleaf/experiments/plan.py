@@ -10,9 +10,11 @@ from edgeleaf.errors import UsageError
 from edgeleaf.experiments.space import Space
 from edgeleaf.models.keras_teacher import adopt_keras
 from edgeleaf.recipes import changed, load_recipe
-from edgeleaf.recipes.schema import Recipe
+from edgeleaf.recipes.schema import Recipe, Teacher
 from edgeleaf.runtime.stage_files import adopt_stages
 from edgeleaf.training.stage import check_models, default_recipe
+
+_SHAPES_A_FROZEN_TEACHER = ("model", "name", "frozen", "image_size", "seed", "pretrain_steps")
 
 
 @dataclass
@@ -40,14 +42,22 @@ class Plan:
 
     def needed(self, recipe: Recipe) -> Recipe:
         """`recipe` without the differences that cannot reach the model that is scored."""
-        if self.model == "student":
-            return recipe
-        unused: dict[str, Any] = {"student": self.base.student}
-        if self.model != "stack":
+        teachers = [self._without_loop_changes(teacher) for teacher in recipe.teachers]
+        unused: dict[str, Any] = {"teachers": teachers}
+        if self.model != "student":
+            unused |= {"student": self.base.student}
+        if self.model not in ("student", "stack"):
             number = [teacher.title for teacher in self.base.teachers].index(self.model)
-            unused |= {"teachers": recipe.teachers[number : number + 1]}
+            unused |= {"teachers": teachers[number : number + 1]}
             unused |= {"tta": self.base.tta, "stack_search": self.base.stack_search}
         return recipe.model_copy(update=unused)
+
+    def _without_loop_changes(self, teacher: Teacher) -> Teacher:
+        """A frozen teacher never enters the loop, so a new `loss` for all is no reason to run it again."""
+        before = next((each for each in self.base.teachers if each.title == teacher.title), None)
+        if before is None or not teacher.frozen or teacher.pretrain_steps:
+            return teacher
+        return before.model_copy(update={name: getattr(teacher, name) for name in _SHAPES_A_FROZEN_TEACHER})
 
     def check(self, space: Space, combinations: Iterable[Mapping[str, Any]]) -> None:
         """Refuse a mistake in the `space` now, and settle on the one cache size that suits all of it."""

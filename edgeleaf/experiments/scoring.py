@@ -13,8 +13,7 @@ from edgeleaf.exporters.stage import export
 from edgeleaf.files import fingerprint, write_json
 from edgeleaf.imaging.resize import preprocess
 from edgeleaf.measure.accuracy import Probabilities, score
-from edgeleaf.models.store import load_trained
-from edgeleaf.recipes.schema import Recipe
+from edgeleaf.models.store import load_trained, trained_names
 from edgeleaf.runs import Run
 from edgeleaf.runtime.classifier import Classifier
 from edgeleaf.stacking.ensemble import load_stack
@@ -34,8 +33,8 @@ def scored_photos(dataset: Dataset, split: str) -> list[Photo]:
 
 def figures(run: Run, model: str, split: str, exported: str | None = None) -> dict[str, float]:
     """Of the float model, or of its int8 file for the target `exported`. A run remembers them."""
-    if model not in ("student", "stack"):  # the run has this teacher alone, perhaps under another name
-        model = Recipe(**run.manifest.recipe).teachers[0].title
+    if model not in ("stack", *(names := trained_names(run))):
+        (model,) = names  # a lone teacher, which a change of its architecture has renamed
     file = export(run, target=exported, model=model)[0] if exported else None
     made_from = run.require({"student": "distill", "stack": "stack"}.get(model, f"teacher/{model}"))
     record = read_records(run)[file.name] if file else {}

@@ -17,6 +17,7 @@ from edgeleaf.experiments.search import Search, Trial
 from edgeleaf.experiments.space import Space, default_space
 from edgeleaf.experiments.summary import describe, shown
 from edgeleaf.files import write_json, write_text
+from edgeleaf.recipes.schema import Recipe
 from edgeleaf.training.loop import epoch_listener
 from edgeleaf.training.stage import Data
 
@@ -59,9 +60,7 @@ def tune(
         best = max(finished, key=lambda number: history[number]["score"])
         path = folder / f"trial-{best + 1}.toml"
         if not path.exists():  # the user may have edited it since
-            write_text(
-                path, tomli_w.dumps(plan.recipe(history[best]["settings"]).model_dump(exclude_none=True))
-            )
+            write_text(path, tomli_w.dumps(_recipe(plan, history[best]).model_dump(exclude_none=True)))
     return {"model": model, "trials": history, "best": best + 1, "recipe": str(path)}
 
 
@@ -83,6 +82,13 @@ def print_tuning(record: dict[str, Any]) -> None:
     )
 
 
+def _recipe(plan: Plan, trial: Trial) -> Recipe:
+    try:
+        return plan.recipe(trial["settings"])
+    except UsageError as error:  # each value was checked, so it is only this combination that fails
+        raise EdgeleafError(str(error)) from None
+
+
 def _run_last_trial(lab: Lab, search: Search, history: list[Trial], path: Path) -> None:
     *earlier, trial = history
 
@@ -94,7 +100,7 @@ def _run_last_trial(lab: Lab, search: Search, history: list[Trial], path: Path) 
 
     write_json(path, history)
     try:
-        run = lab.prepared(lab.plan.recipe(trial["settings"]))
+        run = lab.prepared(_recipe(lab.plan, trial))
         with epoch_listener(after_epoch):
             run = lab.trained(run)
         if lab.plan.model == "student":  # its own marks count cameras too, or tuning would trade them away

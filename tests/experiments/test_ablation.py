@@ -26,8 +26,8 @@ def test_a_grid_shares_its_work_resumes_and_keeps_validation_photos_unseen(
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(lab, "distill", stop_at_the_second)
-        edgeleaf.ablate(few_leaves, grid={"teachers.1.loss": ["focal", "taylor"]}, **options)
-    result = command("ablate", "--grid", "teachers.1.loss=focal,taylor", "--format", "json")
+        edgeleaf.ablate(few_leaves, grid={"loss": ["focal", "taylor"]}, **options)
+    result = command("ablate", "--grid", "loss=focal,taylor", "--format", "json")
     assert result.err.count("Training the student") == 1
     assert (work["scan"], work["cnn7"], work["secnn7"]) == (2, 1, 2)
     decoded = {photo: times for photo, times in work.items() if isinstance(photo, Photo)}
@@ -38,11 +38,11 @@ def test_a_grid_shares_its_work_resumes_and_keeps_validation_photos_unseen(
     assert not finished[0]["trained_on_val"]
     assert record["rows"][0]["accuracy"] == pytest.approx(finished[0]["val_accuracy"], abs=0.2)
     with (options["out"] / "ablate" / "ablation.csv").open(encoding="utf-8-sig") as file:
-        table = [(row["teachers.1.loss"], float(row["log_loss"])) for row in csv.DictReader(file)]
-    assert table == [(row["settings"]["teachers.1.loss"], row["log_loss"]) for row in record["rows"]]
+        table = [(row["loss"], float(row["log_loss"])) for row in csv.DictReader(file)]
+    assert table == [(row["settings"]["loss"], row["log_loss"]) for row in record["rows"]]
     assert Image.open(options["out"] / "ablate" / "ablation.png").width > 500
 
-    on_test = command("ablate", "--grid", "teachers.1.loss=focal,taylor", "--split", "test")
+    on_test = command("ablate", "--grid", "loss=focal,taylor", "--split", "test")
     assert "test photos" in on_test.out
     assert "Training the student" not in on_test.err
     assert json.loads((options["out"] / "ablate" / "ablation.json").read_text()) == record

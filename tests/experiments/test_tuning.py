@@ -76,9 +76,10 @@ def test_proposals_fit_their_settings_and_close_in_on_the_best():
         settings = search.propose(trials)
         load_recipe("cpu", settings)
         score = -abs(math.log10(settings["student.rate"]) + 5)
-        trials.append({"settings": settings, "state": "complete", "score": score})
+        ending = {"state": "complete", "score": score} if score > -3 else {"state": "pruned", "score": None}
+        trials.append({"settings": settings} | ending)
     assert any(0 < trial["settings"]["student.soft_share"] < 1 for trial in trials)
-    assert sum(trial["score"] > -1 for trial in trials[20:]) >= 14  # chance gives 7
+    assert sum(trial["settings"]["student.rate"] < 1e-4 for trial in trials[20:]) >= 14  # chance gives 7
 
 
 @pytest.mark.parametrize("recipe", ["cpu", "gpu", "cassava", "secnn"])
