@@ -10,7 +10,7 @@ import numpy as np
 
 from edgeleaf.imaging import Pixels
 
-PolicyName = Literal["cassava", "secnn", "plankton"]
+PolicyName = Literal["cassava", "secnn", "plankton", "gentle"]
 
 
 def policy_view(name: PolicyName, pixels: Pixels, size: int, rng: np.random.Generator) -> Pixels:
@@ -51,6 +51,17 @@ def _policy(name: PolicyName, size: int, thread: int) -> Any:
             A.Affine(scale=(0.8, 1.2), rotate=(-25, 25), keep_ratio=True, border_mode=cv2.BORDER_REFLECT),
             A.RandomBrightnessContrast(brightness_limit=0.2, contrast_limit=0.2),
             A.GaussNoise(std_range=(0.01, 0.04), p=0.25),
+        ]
+    elif name == "gentle":  # for short training, which has no time to learn from strong distortions
+        steps = [
+            whole,
+            A.D4(),
+            A.Affine(
+                scale=(0.9, 1.1),
+                translate_percent=(-0.04, 0.04),
+                rotate=(-12, 12),
+                border_mode=cv2.BORDER_REPLICATE,
+            ),
         ]
     else:
         steps = [

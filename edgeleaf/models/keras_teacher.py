@@ -1,7 +1,6 @@
 """A user's own Keras classifier as a frozen teacher. Heads on its outputs learn what its classes mean."""
 
 import os
-import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -47,7 +46,7 @@ def adopt_keras(recipe: Recipe, folder: Path | None = None) -> Recipe:
         path = Path(teacher.model).expanduser()
         sides = KerasBody(path).sides
         settings = {
-            "name": teacher.name or re.sub(r"[^A-Za-z0-9]+", "-", f"keras-{path.stem}").strip("-"),
+            "name": teacher.title,
             "model": f"{digest_of(path)}.keras",
             "frozen": True,
             "image_size": min(max(32, *(side or teacher.image_size for side in sides)), 1024),

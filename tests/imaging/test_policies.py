@@ -7,7 +7,7 @@ import pytest
 
 from edgeleaf.imaging.policies import policy_view
 
-NAMES = ["cassava", "secnn", "plankton"]
+NAMES = ["cassava", "secnn", "plankton", "gentle"]
 
 
 @pytest.mark.parametrize("name", NAMES)

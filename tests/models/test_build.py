@@ -1,9 +1,11 @@
+import copy
+
 import pytest
 import timm
 import torch
 
 from edgeleaf.errors import UsageError
-from edgeleaf.models import build
+from edgeleaf.models import build, frozen
 from edgeleaf.models.build import build_network
 from edgeleaf.models.frozen import fastest
 from edgeleaf.models.secnn import STAGE_DEPTHS
@@ -23,7 +25,16 @@ def test_an_secnn_has_the_depth_in_its_name(name):
         for layer in layers
         if isinstance(layer, torch.nn.Linear) or getattr(layer, "padding", 0) == (1, 1)
     ]
-    assert f"secnn{len(deep)}" == name
+    assert f"cnn{len(deep)}" == name.removeprefix("se")
+
+
+@pytest.mark.parametrize("name", ["cnn7", "cnn14", "cnn22"])
+def test_a_plain_cnn_lacks_only_the_attention(name):
+    plain, attentive = (build_network(model, 3, image_size=32).body for model in (name, f"se{name}"))
+    others = [layer for layer in attentive if not isinstance(layer, timm.layers.SqueezeExcite)]
+    assert len(others) == len(attentive) - 2
+    assert list(map(repr, plain)) == list(map(repr, others))
+    assert not build.is_pretrained(name)
 
 
 def test_the_ladder_climbs_and_stays_small():
@@ -72,3 +83,11 @@ def test_a_large_frozen_body_gives_the_same_features_in_its_fast_runtime():
     fast = fastest(body, 64, torch.device("cpu"))
     assert fast is not body
     assert (fast(images) - body(images)).norm() < 0.02 * body(images).norm()
+    assert fastest(copy.deepcopy(body), 64, torch.device("cpu")) is fast
+
+
+def test_frozen_bodies_that_differ_only_in_their_statistics_are_told_apart():
+    body = build_network("secnn7", 2, image_size=32).body
+    before = frozen._signature(body)
+    body.train()(torch.randn(2, 3, 32, 32))
+    assert frozen._signature(body) != before
