@@ -13,7 +13,7 @@ from edgeleaf.exporters.calibration import clipped_ranges, full_ranges, logit_sh
 from edgeleaf.exporters.converter import Converter, Int8Plan
 from edgeleaf.exporters.gate import LEAST_WEIGHT_SHARE, Verdict
 from edgeleaf.exporters.quiet import quietly
-from edgeleaf.exporters.rounding import with_rounded_weights
+from edgeleaf.exporters.rounding import ready_for_int8
 from edgeleaf.exporters.subject import Subject
 from edgeleaf.runtime.backends import open_backend
 from edgeleaf.runtime.card import ModelCard
@@ -71,8 +71,8 @@ class Attempts:
             yield self._try(method, best.converter, replace(best.plan, float_layers=layers))
 
     def _for_int8(self, network: nn.Module) -> Converter:
-        rounded = with_rounded_weights(network, self.subject.calibration, self.converter_type.weight_steps)
-        return self.subject.convert(self.converter_type, rounded)
+        ready = ready_for_int8(network, self.subject.calibration, self.converter_type.weight_steps)
+        return self.subject.convert(self.converter_type, ready)
 
     def _try(self, method: str, converter: Converter, plan: Int8Plan) -> Attempt:
         self._write_unbiased(converter, plan)

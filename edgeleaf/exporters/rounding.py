@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import torch
 from torch import Tensor, nn
 
+from edgeleaf.exporters.equalise import equalised
 from edgeleaf.imaging import Pixels
 from edgeleaf.models.execution import outputs
 
@@ -18,6 +19,11 @@ PHOTOS = 96
 _POSITIONS = 128  # sampled from each photo's feature map
 _MOST_INPUTS = 600  # a wider layer averages its errors away, and would be slow to round
 _DAMPING = 0.01
+
+
+def ready_for_int8(network: nn.Module, photos: Pixels, steps: Callable[[nn.Conv2d], int]) -> nn.Module:
+    """Equalising rescales weights, so it must come before they are put on their grid."""
+    return with_rounded_weights(equalised(network, photos), photos, steps)
 
 
 def with_rounded_weights(network: nn.Module, photos: Pixels, steps: Callable[[nn.Conv2d], int]) -> nn.Module:

@@ -12,7 +12,7 @@ from edgeleaf.exporters.converter import Converter, Int8Plan, Outputs
 from edgeleaf.exporters.gate import contract_faults
 from edgeleaf.exporters.quiet import quietly
 from edgeleaf.exporters.records import move_model
-from edgeleaf.exporters.rounding import with_rounded_weights
+from edgeleaf.exporters.rounding import ready_for_int8
 from edgeleaf.exporters.stage import TARGETS, check_options, converter_of
 from edgeleaf.imaging import Pixels
 from edgeleaf.runtime.card import ModelCard
@@ -41,9 +41,7 @@ def export_stage_model(
         with TemporaryDirectory(prefix=".partial-", dir=stem.parent) as folder, quietly():
             kind, staged = converter_of(name), Path(folder) / path.name
             is_int8 = precision == "int8"
-            ready = (
-                with_rounded_weights(network, calibration_pixels, kind.weight_steps) if is_int8 else network
-            )
+            ready = ready_for_int8(network, calibration_pixels, kind.weight_steps) if is_int8 else network
             model = Outputs(ready, card.input_size)
             converter = kind(model)
             card = replace(card, precision=precision, output_shape=model.output_shape)
