@@ -92,6 +92,7 @@ def visit(page, address, photo, screenshot):
     page.locator(heat).first.wait_for()  # the photo has outlived the other tabs
     page.get_by_text("Take one").click()
     page.locator(".classes").wait_for()
+    page.wait_for_function("document.querySelector('video')?.currentTime > 0.5")
     page.get_by_role("button", name="Take Photo").click()
     page.locator(heat).first.wait_for()
     screenshot("taken")

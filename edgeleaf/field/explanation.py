@@ -203,7 +203,7 @@ def _write_sheet(picture: Picture, view: View, mask: Plane | None, folder: Path)
     saved = io.BytesIO()
     sheet([(pixels, list(map(printable, lines))) for pixels, lines in tiles]).save(saved, "JPEG", quality=90)
     # Named after its content, a sheet can replace nothing but itself.
-    stem = re.sub(r"\W+", "-", Path(picture.path).stem)[:40].strip("-") or "photo"
+    stem = re.sub(r"\W+", "-", Path(picture.path).stem)[:24].strip("-") or "photo"
     path = folder / f"{stem}-{hashlib.sha256(saved.getvalue()).hexdigest()[:8]}.jpg"
     write_bytes(path, saved.getvalue())
     return path

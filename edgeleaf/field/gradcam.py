@@ -1,4 +1,4 @@
-"""Grad-CAM (Selvaraju et al., 2017): where in a photo a network finds the evidence for a class."""
+"""Grad-CAM: where in a photo a network finds the evidence for a class."""
 
 import math
 import threading
@@ -39,41 +39,44 @@ class GradCam:
         kinds = {type(module) for module in network.modules()}
         self._reads_whole_map = CyclicBody in kinds
         self._turns = TURNS if CyclicSlice in kinds else 1  # copies of each photo inside the network
-        self._layers = [self._last_map(branch, image_size) for branch in _branches(network)]
+        self.layers = [
+            layer for branch in _branches(network) for layer in self._last_maps(branch, image_size)
+        ]
 
     def __call__(self, pixels: Pixels, target: int | None = None) -> Attention:
         """Explain the class `target`, or else each photo's best class. `pixels` is (B, S, S, 3)."""
         maps: dict[nn.Module, Tensor] = {}
 
         def start_graph(layer: nn.Module, _: object, output: Tensor) -> Tensor:
-            # The weights are frozen, so autograd records nothing before this point.
-            maps[layer] = output.detach().requires_grad_()
+            # The weights are frozen, so autograd records nothing before the first of these layers.
+            maps[layer] = output if output.requires_grad else output.detach().requires_grad_()
             return maps[layer].clone()  # the next layer may work in place
 
         with self._lock, torch.enable_grad(), ExitStack() as hooks:
-            for layer in self._layers:
+            for layer in self.layers:
                 hooks.enter_context(layer.register_forward_hook(start_graph))
             logits = self._network(to_input(pixels))
             best = logits[:, : self._classes].argmax(dim=1)
             classes = best if target is None else torch.full_like(best, target)
-            gradients = torch.autograd.grad(logits.gather(1, classes[:, None]).sum(), list(maps.values()))
-        # The folds' maps count as more channels of one map, so they add up before the ReLU.
+            score = logits.gather(1, classes[:, None]).sum()
+            gradients = torch.autograd.grad(score, list(maps.values()), materialize_grads=True)
+        # Several maps, such as the folds', count as more channels of one: they add up before the ReLU.
         evidence = [self._evidence(*pair) for pair in zip(maps.values(), gradients, strict=True)]
         heat = torch.stack(evidence).sum(dim=0).relu()
         return Attention(logits.detach().numpy(), classes.numpy(), heat.numpy())
 
     def _evidence(self, features: Tensor, gradient: Tensor) -> Tensor:
         """The channels of a map, weighted by their mean gradient and summed: (B, rows, columns)."""
-        weights = self._grid(gradient)
+        weights = self.grid(gradient)
         # A dense layer that reads the whole map weighs each place differently, and a mean would blur that.
-        # Keeping the places apart is HiResCAM (Draelos and Carin, 2020).
+        # Keeping the places apart is known as HiResCAM.
         if not self._reads_whole_map:
             weights = weights.mean(dim=(2, 3), keepdim=True)
-        paths = (weights * self._grid(features.detach())).sum(dim=1).chunk(self._turns)
+        paths = (weights * self.grid(features.detach())).sum(dim=1).chunk(self._turns)
         return torch.stack([path.rot90(-turns, (1, 2)) for turns, path in enumerate(paths)]).sum(dim=0)
 
-    def _last_map(self, branch: nn.Module, size: int) -> nn.Module:
-        """The last layer whose output is a grid over the photo."""
+    def _last_maps(self, branch: nn.Module, size: int) -> list[nn.Module]:
+        """The last layer whose output is a grid over the photo; for a transformer, perhaps two."""
         seen: list[tuple[nn.Module, Tensor]] = []
 
         def record(layer: nn.Module, _: object, output: object) -> None:
@@ -89,27 +92,27 @@ class GradCam:
             raise NoFeatureMap
         last, output = seen[-1]
         if output.ndim == 4 or output.shape[1] == self._side(output) ** 2:
-            return last
-        # What a class token adds to the answer does not pass through the last patch tokens. So go back to
-        # the patches that it last reads: the input of the last attention layer.
+            return [last]
+        # What a class token adds to the answer does not pass through the last patch tokens. So add the
+        # patches that it last reads: the input of the last attention layer.
         for layer, tokens in reversed(seen):
-            if tokens.ndim == 3 and "Norm" in type(layer).__name__:
+            if tokens.shape[:2] == output.shape[:2] and "Norm" in type(layer).__name__:
                 (gradient,) = torch.autograd.grad(
                     output[0, 0, 0], tokens, retain_graph=True, materialize_grads=True
                 )
-                if self._grid(gradient).any():
-                    return layer
-        raise NoFeatureMap
+                if self.grid(gradient).any():
+                    return [layer, last]
+        return [last]
 
     def _is_grid(self, output: Tensor) -> bool:
         if output.ndim == 3:
             return len(output) == 1 and self._side(output) > 1
         if output.ndim != 4 or len(output) != self._turns:
             return False
-        rows, columns = self._grid(output).shape[2:]
+        rows, columns = self.grid(output).shape[2:]
         return rows == columns > 1
 
-    def _grid(self, output: Tensor) -> Tensor:
+    def grid(self, output: Tensor) -> Tensor:
         """A map of either memory order, or a row of tokens, as (B, channels, rows, columns)."""
         if output.ndim == 3:
             side = self._side(output)

@@ -25,7 +25,7 @@ TILE_SIDE = 320
 NO_MASK = "The leaf's outline is unknown, so the attention on it is not measured. Add --segmenter FILE."
 _TILES_IN_A_ROW = 5
 _GAP, _LINE_HEIGHT = 8, 19
-_STRONGEST_TINT = 0.6
+_STRONGEST_TINT = 0.65
 
 
 def leaf_mask(view: View, segmenter: Segmenter | None = None) -> tuple[Plane, str] | tuple[None, None]:
@@ -49,9 +49,9 @@ def share_on_leaf(heat: Plane, mask: Plane | None) -> float | None:
 
 
 def overlay(picture: Pixels, heat: Plane, mask: Plane | None = None) -> Pixels:
-    """From untinted where there is no evidence, through blue, to red where there is most."""
+    """Untinted without evidence, then violet, pink and yellow. A scale with green would vanish on a leaf."""
     strength = _stretched(heat / (heat.max() or 1), picture.shape)
-    colours = cv2.applyColorMap(np.rint(255 * strength).astype(np.uint8), cv2.COLORMAP_TURBO)
+    colours = cv2.applyColorMap(np.rint(255 * strength).astype(np.uint8), cv2.COLORMAP_PLASMA)
     tint = _STRONGEST_TINT * np.sqrt(strength)
     blend = cv2.blendLinear(picture, cv2.cvtColor(colours, cv2.COLOR_BGR2RGB), 1 - tint, tint)
     return outlined(np.asarray(blend, np.uint8), mask)

@@ -13,19 +13,19 @@ from edgeleaf.imaging.decode import PhotoSource, open_photo
 from edgeleaf.imaging.resize import OVERSAMPLING, resize_area
 from edgeleaf.measure.profiles import Profile, choose_profiles
 from edgeleaf.measure.shots import SCENE_SIDE
-from edgeleaf.runtime.drawing import draw_boxes
 from edgeleaf.runtime.results import Examination
-from edgeleaf.ui.display import encodable, notice, show
+from edgeleaf.ui.display import encodable, mistakes_as_notices, notice, show
 from edgeleaf.ui.launch import Choices
 from edgeleaf.ui.sources import Loaded, load, reader
 
 AS_TAKEN = "as taken"
+_PAST_CYRILLIC = "\u0530"
 _OWN_LABELS = "The model's labels"
 
 
 def show_page(source: Path, choices: Choices, *, is_open: bool) -> None:
     """The controls are drawn behind other tabs too, since Streamlit forgets those that are not."""
-    controls, result = st.columns([2, 3], gap="large")
+    controls, result = st.columns([2, 3], gap="medium")
     with controls:
         upload, camera = _photo(), _camera()
     loaded = load(source, choices)
@@ -46,13 +46,16 @@ def show_page(source: Path, choices: Choices, *, is_open: bool) -> None:
         try:
             found = _examine(loaded.version, upload.file_id, camera and camera.name, loaded, upload, camera)
         except UnreadablePhoto as error:
-            show("unreadable", name=upload.name, reason=str(error))
+            notice(f"Cannot read {upload.name}: {error}. Try another photo.")
             return
         boxed = _boxed(found, names)
         show("diagnosis", found=found, boxed=boxed, card=card, names=names, classifier=loaded.classifier)
-    show("stages", found=found, names=names)
+    stages, heat_maps = st.columns([2, 3], gap="medium")
+    with stages:
+        show("stages", found=found, names=names)
     # Streamlit has sent all of the above to the browser by the time that this loads torch.
-    _show_heat_maps(loaded, found, names)
+    with heat_maps, mistakes_as_notices():
+        _show_heat_maps(loaded, found, names)
 
 
 def _photo() -> UploadedFile | None:
@@ -91,8 +94,13 @@ def _examine(
 def _boxed(found: Examination, names: dict[str, str]) -> Pixels:
     if found.leaves[0].box is None and not found.lesions:
         return found.photo
-    # The boxes' font lacks most scripts. Every name stands in full under its leaf, further down.
-    return draw_boxes(found, {label: name if name.isascii() else "" for label, name in names.items()})
+    from edgeleaf.runtime.drawing import draw_boxes  # its font comes with matplotlib, which is slow to load
+
+    # A name that the font cannot draw is left off its box. It stands in full under its leaf, further down.
+    drawable = {
+        label: name if max(name, default="") < _PAST_CYRILLIC else "…" for label, name in names.items()
+    }
+    return draw_boxes(found, drawable)
 
 
 def _show_heat_maps(loaded: Loaded, found: Examination, names: dict[str, str]) -> None:
@@ -107,7 +115,7 @@ def _show_heat_maps(loaded: Loaded, found: Examination, names: dict[str, str]) -
         exported = loaded.classifier.card.name
         ordered = sorted(trained_names(loaded.run), key=lambda name: name != exported)
         models = {encodable(name): name for name in ordered}
-        name = models[st.selectbox("Heat map of", models, key="explained", width=360)]
+        name = models[st.selectbox("Heat map of", models, key="explained", label_visibility="collapsed")]
         try:
             model = reader(loaded.run, name)
         except NoFeatureMap:
@@ -118,7 +126,8 @@ def _show_heat_maps(loaded: Loaded, found: Examination, names: dict[str, str]) -
         mask, _ = leaf_mask(leaf, loaded.outliner)
         (reading,) = model.read([leaf.picture], [mask], leaf.prediction.label)
         picture = overlay(tile(leaf.picture), reading.heat, mask)
-        maps.append({"picture": picture, "reading": reading, "area": None if mask is None else mask.mean()})
+        area = None if mask is None else mask.mean()
+        maps.append({"picture": picture, "reading": reading, "area": area, "unsure": leaf.prediction.unsure})
     has_segmenter = loaded.outliner or loaded.classifier.stages.segmenter
     show(
         "heat_maps",
