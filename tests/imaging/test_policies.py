@@ -7,7 +7,7 @@ import pytest
 
 from edgeleaf.imaging.policies import policy_view
 
-NAMES = ["cassava", "secnn", "plankton", "gentle"]
+NAMES = ["cassava", "secnn", "plankton"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -37,6 +37,18 @@ def test_the_studys_policy_turns_by_up_to_25_degrees_and_zooms_by_a_fifth():
         lengths.append(np.sqrt(12 * spreads[1]) / 80)
     assert max(angles) == pytest.approx(25, abs=2)
     assert (min(lengths), max(lengths)) == pytest.approx((0.8, 1.2), abs=0.04)
+
+
+def test_half_the_gentle_views_are_exact_flips_and_turns():
+    photo = np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8)
+    exact = {np.rot90(side, turns).tobytes() for side in (photo, photo[::-1]) for turns in range(4)}
+    views, again = (
+        [policy_view("gentle", photo, 48, np.random.default_rng(seed)).tobytes() for seed in range(200)]
+        for _ in range(2)
+    )
+    assert views == again
+    assert exact <= set(views)
+    assert sum(view in exact for view in views) == pytest.approx(100, abs=20)
 
 
 def test_importing_the_policies_loads_neither_albumentations_nor_torch():
