@@ -20,6 +20,7 @@ from edgeleaf.compress.lessons import Lessons, unlabelled_pool
 from edgeleaf.compress.student import Course
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.data.load import load_dataset
+from edgeleaf.exporters.equalise import equalised
 from edgeleaf.exporters.stage import export_candidate
 from edgeleaf.files import fingerprint, write_json
 from edgeleaf.imaging.resize import preprocess
@@ -67,10 +68,11 @@ def student_scores(run: Run, settings: dict, with_pool: bool, seed: int) -> dict
         course.steps = recipe.student.steps  # the same work with and without the pool
         network, record = course.teach(candidates(recipe.student))
         size, labels = record["image_size"], dataset.labels
+        sample = np.stack([preprocess(lessons.pixels[photo], size) for photo in lessons.train[:64]])
+        network = equalised(network, sample)
         student = Trained(
             "student", network, size, record["temperature"], record["threshold"], "", len(labels)
         )
-        sample = np.stack([preprocess(lessons.pixels[photo], size) for photo in lessons.train[:64]])
         path.parent.mkdir(exist_ok=True)
         export_candidate(student, labels, sample, path)
     measured = scores(path, run)
