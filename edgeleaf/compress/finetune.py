@@ -28,7 +28,7 @@ def finetune(
     run: Run, network: nn.Module, original: nn.Module, *, image_size: int, steps: int, rate: float
 ) -> None:
     """Train `network` in place. It sees no validation photo, because those judge the result."""
-    recipe = changed(run.manifest.recipe, {"student.soft_share": 0})
+    recipe = changed(run.manifest.recipe, {"student.soft_share": 0, "student.swap_masks": ""})
     views = Lessons(run, recipe, read_dataset(run), pool=[]).feed(image_size, recipe.seed, closing=True)
     feed = _Imitation(views.sources, views.seed, original)
     fit(network, feed, Schedule(steps, rate, steps, weight_decay=0, head_rate=rate), title="Fine-tuning")

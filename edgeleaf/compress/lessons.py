@@ -20,6 +20,8 @@ from edgeleaf.imaging.policies import policy_view
 from edgeleaf.imaging.scenes import scene_without_leaf
 from edgeleaf.recipes.schema import Recipe, Student
 from edgeleaf.runs import Run
+from edgeleaf.runtime.segmenter import cut_out
+from edgeleaf.runtime.stage_files import run_stages
 from edgeleaf.training.feed import Example, Feed, Source
 from edgeleaf.training.teachers import folded_photos
 
@@ -64,6 +66,7 @@ class Lessons:
         # Behind a segmenter the student never meets a background.
         swap_share = 0 if recipe.segmenter else self.settings.swap_share
         self._swapped = Swapper(self.pixels, swap_share, self.settings.swap_masks)
+        self._segmenter = run_stages(run).segmenter
         self._cropper = Cropper(recipe.seed, self.settings.least_crop)
         self._classes = len(dataset.labels)
         taught = (self.train if self.settings.soft_share else []) + pool
@@ -126,6 +129,8 @@ class Lessons:
                 scene = scene_without_leaf(
                     side, rng, lambda: self.pixels[self.train[rng.integers(len(self.train))]]
                 )
+            if self._segmenter:  # or any black background would pass for a leaf
+                scene = cut_out(scene, self._segmenter.mask(scene))
             return self._as_none(scene, Crop(), size, rng)
 
         return Source(1, per_batch, example)

@@ -9,6 +9,7 @@ from typing import Any
 from edgeleaf.compress.ladder import within_limits
 from edgeleaf.compress.lessons import Lessons, negative_photos, unlabelled_pool
 from edgeleaf.compress.student import Course
+from edgeleaf.compress.swapping import masks_digests
 from edgeleaf.console import note, print_table
 from edgeleaf.data.cache import run_pixels
 from edgeleaf.data.dataset import Dataset, Photo, read_dataset
@@ -60,9 +61,8 @@ def distill(
         pool = [photo for photo in pool if photo.digest not in known]
         fit_stack(opened)
         opened = Run.open(opened)
-        inputs = fingerprint(
-            opened.require("stack"), recipe.student.model_dump(), [photo.digest for photo in pool + refused]
-        )
+        contents = [photo.digest for photo in pool + refused] + masks_digests(recipe.student)
+        inputs = fingerprint(opened.require("stack"), recipe.student.model_dump(), contents)
         if opened.is_current("distill", inputs):
             note("The student is already trained.")
         else:

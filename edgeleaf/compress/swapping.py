@@ -9,11 +9,27 @@ import numpy as np
 
 from edgeleaf.data.cache import PixelCache
 from edgeleaf.data.dataset import Photo
+from edgeleaf.data.digest import digest_of
+from edgeleaf.errors import UsageError
 from edgeleaf.field.backgrounds import plain_backdrop_mask, swap_background
 from edgeleaf.imaging import Pixels
+from edgeleaf.recipes.schema import Student
+from edgeleaf.runtime.backends import parts
 from edgeleaf.runtime.segmenter import Segmenter
 
 _MASKS_KEPT = 50_000  # about 2 KB each
+
+
+def masks_digests(settings: Student) -> list[str]:
+    """The content of the segmenter that gives the masks, if the user named one."""
+    if not settings.swap_masks:
+        return []
+    if not settings.swap_share:
+        raise UsageError(
+            "student.swap_masks does nothing alone. Set student.swap_share too, such as to 0.35."
+        )
+    Segmenter(settings.swap_masks)  # refuses what is no such model
+    return [digest_of(part) for part in parts(Path(settings.swap_masks))]
 
 
 class Swapper:
