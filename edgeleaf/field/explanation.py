@@ -68,8 +68,9 @@ class Explanation:
         return rows
 
     def as_json(self) -> dict[str, Any]:
-        pictures = [asdict(picture) | {"sheet": str(picture.sheet)} for picture in self.pictures]
+        pictures = [asdict(picture) for picture in self.pictures]
         for picture in pictures:
+            picture["sheet"] = str(picture["sheet"])
             for reading in picture["readings"]:
                 del reading["heat"]
         rest = {"skipped": self.skipped, "unreadable": self.unreadable}

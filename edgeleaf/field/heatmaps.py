@@ -35,7 +35,7 @@ def leaf_mask(view: View, segmenter: Segmenter | None = None) -> tuple[Plane, st
     elif view.mask is not None:
         mask, source = view.mask, "run's segmenter"
     elif (plain := plain_backdrop_mask(view.crop)) is not None:
-        mask, source = plain / np.float32(255), "plain backdrop"
+        mask, source = plain.astype(np.float32) / 255, "plain backdrop"
     else:
         return None, None
     return (mask, source) if mask.max() > 0.5 else (None, None)
@@ -65,9 +65,9 @@ def outlined(picture: Pixels, mask: Plane | None) -> Pixels:
     return np.asarray(cv2.drawContours(picture.copy(), edges, -1, (255, 255, 255), 1, cv2.LINE_AA), np.uint8)
 
 
-def tile(picture: Pixels) -> Pixels:
-    """The picture with `TILE_SIDE` pixels on its long side."""
-    scale = TILE_SIDE / max(picture.shape[:2])
+def tile(picture: Pixels, long_side: int = TILE_SIDE) -> Pixels:
+    """The picture in its own shape, but at least one pixel wide."""
+    scale = long_side / max(picture.shape[:2])
     height, width = (max(1, round(side * scale)) for side in picture.shape[:2])
     return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BICUBIC))
 

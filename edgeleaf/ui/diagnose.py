@@ -44,7 +44,7 @@ def show_page(source: Path, choices: Choices, *, is_open: bool) -> None:
             show("welcome", card=card, names=names)
             return
         try:
-            found = _examine(loaded.version, upload.file_id, camera and camera.name, loaded, upload, camera)
+            found = _examine(loaded.version, upload.file_id, repr(camera), loaded, upload, camera)
         except UnreadablePhoto as error:
             notice(f"Cannot read {upload.name}: {error}. Try another photo.")
             return
@@ -76,7 +76,7 @@ def _camera() -> Profile | None:
 def _examine(
     version: str,
     upload: str,
-    camera: str | None,
+    camera: str,
     _loaded: Loaded,
     _file: UploadedFile,
     _camera: Profile | None,

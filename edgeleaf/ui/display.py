@@ -14,6 +14,8 @@ import streamlit as st
 from PIL import Image
 
 from edgeleaf.errors import EdgeleafError
+from edgeleaf.field.heatmaps import tile
+from edgeleaf.imaging import Pixels
 from edgeleaf.measure import markup
 
 _PICTURE_SIDE = 720
@@ -49,8 +51,13 @@ def encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _picture_uri(pixels: Pixels) -> str:
+    side = min(_PICTURE_SIDE, max(pixels.shape[:2]))
+    return markup.photo_uri(Image.fromarray(tile(pixels, side)), side)
+
+
 @cache
 def _macros() -> Any:
     templates = markup.environment("edgeleaf.ui")
-    templates.filters["picture"] = lambda pixels: markup.photo_uri(Image.fromarray(pixels), _PICTURE_SIDE)
+    templates.filters["picture"] = _picture_uri
     return templates.get_template("ui.html.j2").module

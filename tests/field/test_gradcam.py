@@ -121,8 +121,10 @@ def with_cue(corners, size, rng):
 def test_it_finds_a_planted_cue(name, size):
     rng = np.random.default_rng(0)
     network = pooled_network() if name == "cnn" else build_network(name, 2, image_size=size, pretrained=False)
-    optimiser = torch.optim.Adam(network.train().parameters(), 2e-2 if name == "cnn" else 1e-3)
-    for _ in range(30):
+    # Trained on this task alone, a transformer copies the cue into every token, and no place stands out.
+    network.body.requires_grad_(name != "test_vit")
+    optimiser = torch.optim.Adam(network.train().parameters(), 1e-3 if name == "cyclic-s" else 2e-2)
+    for _ in range(40):
         pixels, targets = with_cue(rng.integers(4, size=8), size, rng)
         optimiser.zero_grad()
         nn.functional.cross_entropy(network(to_input(pixels)), targets).backward()
@@ -133,6 +135,7 @@ def test_it_finds_a_planted_cue(name, size):
     assert found.classes.tolist() == targets.tolist()
     quarters = nn.functional.adaptive_avg_pool2d(torch.tensor(found.heat), 2).flatten(1)
     assert quarters.argmax(dim=1).tolist() == corners
+    assert (quarters.amax(dim=1) / quarters.sum(dim=1)).mean() > 0.4  # an even map gives 0.25
 
 
 def test_a_transformer_that_answers_from_its_class_token_alone_still_has_a_map():

@@ -26,7 +26,7 @@ from edgeleaf.ui.launch import APP, Choices
 from ..runtime.conftest import by_colour  # noqa: F401
 
 MARKUP = "<img src=x> ![a](b) **c**"
-GREEN, YELLOW, GREY = (40, 200, 40), (220, 200, 40), (90, 90, 90)
+GREEN, YELLOW, GREY, BLUE = (40, 200, 40), (220, 200, 40), (90, 90, 90), (60, 60, 160)
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +105,13 @@ def test_a_photo_from_the_camera_is_diagnosed(open_app, colours):
     )
 
 
+@pytest.mark.parametrize("size", [(1, 1), (2, 3000), (3000, 1)])
+def test_a_photo_of_any_shape_is_shown(open_app, colours, size):
+    saved = io.BytesIO()
+    Image.new("RGB", size, YELLOW).save(saved, "PNG")
+    assert verdict(upload(open_app(colours.model), saved.getvalue())) == "rust"
+
+
 def test_an_unsure_answer_says_so_and_gets_no_advice(open_app, colours):
     app = upload(open_app(colours.model), png(YELLOW))
     assert verdict(app) == "rust" and "<b>Text</b> for rust" in text(app)
@@ -122,7 +129,7 @@ def test_leaves_and_lesions_are_boxed(open_app, colours):
 
 
 def test_a_removed_background_is_shown_as_a_stage(open_app, colours, tmp_path):
-    model, photo = Path(shutil.copy(colours.model, tmp_path)), png(YELLOW, *[GREY] * 8)
+    model, photo = Path(shutil.copy(colours.model, tmp_path)), png(YELLOW, *[BLUE] * 8)
     assert "Background removed" not in text(upload(open_app(model), photo))
     sources.load(model, Choices()).classifier.stages.segmenter = Segmenter(colours.segmenter)
     assert re.search(r"Background removed 1[01]\.\d% is leaf", text(upload(open_app(model), photo)))
