@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from typing import TYPE_CHECKING
 
 import cv2
@@ -14,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from edgeleaf.field.backgrounds import plain_backdrop_mask
 from edgeleaf.imaging import Pixels
+from edgeleaf.runtime.drawing import FONT
 from edgeleaf.runtime.results import View
 
 if TYPE_CHECKING:
@@ -103,5 +103,4 @@ def _fitted(line: str) -> str:
 
 @cache
 def _font() -> ImageFont.FreeTypeFont:
-    """Pillow's own font has little beyond ASCII."""
-    return ImageFont.truetype(str(files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf"), 13)
+    return ImageFont.truetype(FONT, 13)

@@ -65,7 +65,8 @@ def _thumbnail(path: str) -> str | None:
 
 
 def photo_uri(image: Image.Image, side: int = THUMBNAIL_SIDE) -> str:
-    image.thumbnail((side, side))
+    if (scale := side / max(image.size)) < 1:  # `thumbnail` would leave a thin strip no pixels at all
+        image = image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))))
     saved = io.BytesIO()
     image.save(saved, "JPEG", quality=85)
     return _uri("image/jpeg", saved.getvalue())

@@ -1,9 +1,8 @@
 """A photo with its leaves, its lesions and their results drawn on it."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from importlib.resources import files
 
-import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -15,7 +14,7 @@ from edgeleaf.runtime.verdict import healthy_classes
 # From Okabe and Ito's palette, which colour-blind people can tell apart.
 _HEALTHY, _SICK, _UNSURE, _LESION = "#56B4E9", "#E69F00", "#CCCCCC", "#F0E442"
 # Pillow's own font has no accents, Greek or Cyrillic.
-_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+FONT = str(files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf")
 _LEAST_SIDE = 480  # a smaller photo is enlarged, to make room for the captions
 
 
@@ -25,7 +24,7 @@ def draw_boxes(examination: Examination, names: Mapping[str, str] | None = None)
     if (scale := _LEAST_SIDE / max(photo.size)) > 1:
         photo = photo.resize((round(photo.width * scale), round(photo.height * scale)))
     text_size = max(photo.size) // 36
-    font = ImageFont.truetype(_FONT, text_size)
+    font = ImageFont.truetype(FONT, text_size)
     page = Image.new("RGB", (photo.width, photo.height + 2 * text_size), "white")
     page.paste(photo)
     pen = ImageDraw.Draw(page)
