@@ -28,21 +28,24 @@ class Layout:
 
 def read_layout(data: Path) -> Layout:
     """From a data.yaml or its folder. Nothing is downloaded, and a `download` script is never run."""
-    file = _yaml_file(data).absolute()
+    named = _yaml_file(data)
+    file = named.parent.resolve() / named.name
     settings = _settings(file)
+    entries = {split: _entries(settings, keys) for split, keys in _SPLIT_NAMES.items()}
+    if "path" not in settings and _is_roboflows(entries["train"], file.parent):
+        entries = {split: [_beside(entry, file.parent) for entry in entries[split]] for split in entries}
+    base = _base(file.parent, str(settings.get("path", "")), entries["train"])
     photos: dict[Split, list[Path]] = {}
     remarks = []
-    for split, keys in _SPLIT_NAMES.items():
-        given = next((settings[key] for key in keys if settings.get(key)), [])
-        entries = [str(entry) for entry in (given if isinstance(given, list) else [given])]
-        places = {entry: _located(entry, file.parent, str(settings.get("path") or "")) for entry in entries}
-        if lost := [entry for entry, place in places.items() if place is None]:
+    for split in entries:
+        places = {entry: _located(entry, base) for entry in entries[split]}
+        if lost := [entry for entry, place in places.items() if not place.exists()]:
             problem = f"{file} has its {split} photos at {lost[0]}, which does not exist."
             # Roboflow lists all three splits, even those that it leaves out.
             if split == "train" or len(lost) < len(places):
                 raise UsageError(f"{problem} Give the path from the folder of that file.")
             remarks.append(f"{problem} Going on without them.")
-        listed = (photo for place in places.values() if place for photo in _photos_at(place))
+        listed = (photo for place in places.values() if place.exists() for photo in _photos_at(place))
         photos[split] = list(dict.fromkeys(listed))
     if not photos["train"]:
         raise UsageError(f"{file} leads to no training photos. Name their folder under `train:`.")
@@ -85,34 +88,52 @@ def _yaml_file(data: Path) -> Path:
 
 def _settings(file: Path) -> dict[str, Any]:
     try:
-        settings = yaml.safe_load(read_text(file))
+        # Every value stays text, so a class called `no` or `010` keeps its name.
+        settings = yaml.load(read_text(file), yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise UsageError(f"{file} is not valid YAML. Correct it: {error}") from None
     if not isinstance(settings, dict):
         raise UsageError(f"{file} has no keys. It needs at least a line such as `train: images`.")
-    return settings
+    if "kpt_shape" in settings:  # its rows would pass for polygons
+        raise UsageError(f"{file} describes keypoints. Export the data for object detection instead.")
+    return {key: value for key, value in settings.items() if value not in ("", "null", "~")}
 
 
 def _class_names(file: Path, settings: dict[str, Any]) -> list[str]:
     names = settings.get("names") or []
     if isinstance(names, dict):
-        numbered = {str(number): name for number, name in names.items()}
-        names = [numbered.get(str(number)) for number in range(len(numbered))]
+        names = [names.get(str(number)) for number in range(len(names))]
     if not isinstance(names, list) or None in names:
         raise UsageError(f"`names` in {file} must be a list, or number the classes from 0 without gaps.")
     return [str(name) for name in names]
 
 
-def _located(entry: str, home: Path, root: str) -> Path | None:
-    """`path:` is often that of the machine that wrote the file, so the file's own folder is tried too."""
-    entry, root = entry.replace("\\", "/"), root.replace("\\", "/")
-    # Roboflow writes ../train/images for a folder that lies beside the file. That reading goes first,
-    # since the other could lead into a neighbouring data set.
-    for spelling in (entry.removeprefix("../"), entry):
-        for base in (home / root, home, home.parent / root):
-            if (base / spelling).exists() and (root or base == home):
-                return Path(os.path.normpath(base / spelling))  # not resolved: images/ may be a link
-    return None
+def _entries(settings: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+    given = next((settings[key] for key in keys if key in settings), [])
+    return [str(entry) for entry in (given if isinstance(given, list) else [given])]
+
+
+def _is_roboflows(train: list[str], home: Path) -> bool:
+    """Decided once for all splits, so that a missing one is never taken from a neighbouring data set."""
+    return all(_beside(entry, home) != entry and (home / _beside(entry, home)).exists() for entry in train)
+
+
+def _beside(entry: str, home: Path) -> str:
+    """Roboflow spells a folder that lies beside the file as ../train/images or HOME/train/images."""
+    return entry.removeprefix("../").removeprefix(f"{home.name}/")
+
+
+def _base(home: Path, stated: str, train: list[str]) -> Path:
+    """The one folder that every split's path starts from: the first that leads to the training photos.
+
+    `path:` is often that of the machine that wrote the file, so the file's own folder is tried too.
+    """
+    bases = (_located(stated, home), _located(stated, home.parent)) if stated else ()
+    return next((base for base in bases if all(_located(entry, base).exists() for entry in train)), home)
+
+
+def _located(entry: str, base: Path) -> Path:
+    return Path(os.path.normpath(base / entry.replace("\\", "/")))  # not resolved: images/ may be a link
 
 
 def _photos_at(place: Path) -> list[Path]:
@@ -120,5 +141,4 @@ def _photos_at(place: Path) -> list[Path]:
         return find_photos(place)
     if place.suffix.lower() != ".txt":
         return [place]
-    lines = [line.strip() for line in read_text(place).splitlines() if line.strip()]
-    return [_located(line, place.parent, "") or place.parent / line for line in lines]
+    return [_located(line.strip(), place.parent) for line in read_text(place).splitlines() if line.strip()]
