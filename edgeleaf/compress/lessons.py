@@ -28,6 +28,8 @@ from edgeleaf.training.teachers import folded_photos
 _LABEL_SMOOTHING = 0.02
 _PHOTOS_PER_SCENE = 16
 _CLOSING_FAULTS = 0.7
+# A student that replays fewer sees less variety than one without a teacher, so new crops make up the rest.
+_LEAST_CROPS = 8
 _BARE_BACKGROUNDS = 0.2  # of the scenes
 
 
@@ -99,19 +101,18 @@ class Lessons:
 
         def example(index: int, rng: np.random.Generator) -> Example:
             photo, target = photos[index], np.zeros(self._classes + 1, np.float32)
-            soft_share = 0.0
+            # The other policies frame the photo themselves.
+            whole = closing or settings.augmentation != "camera"
+            crop, soft_share = Crop() if whole else random_crop(rng, settings.least_crop), 0.0
             if photo in self._soft:
-                # The other policies frame the photo themselves.
-                number = (
-                    0
-                    if closing or settings.augmentation != "camera"
-                    else int(rng.integers(len(self._soft[photo])))
-                )
-                crop = self._cropper(photo, number)
+                answers = self._soft[photo]
+                number = 0 if whole else int(rng.integers(max(len(answers), _LEAST_CROPS)))
+                if number < len(answers):
+                    crop, answer = self._cropper(photo, number), answers[number]
+                else:
+                    answer = answers.mean(axis=0)
                 soft_share = 1.0 if photo.label is None else settings.soft_share
-                target[: self._classes] = soft_share * self._soft[photo][number]
-            else:
-                crop = Crop() if closing else random_crop(rng, settings.least_crop)
+                target[: self._classes] = soft_share * answer
             if photo.label is not None:
                 target[targets[index]] += 1 - soft_share
             view = self._view(self._swapped(photo, rng), crop, size, fault_share, rng)

@@ -48,6 +48,9 @@ class Course:
 
     def teach(self, ladder: list[Candidate]) -> tuple[Network, dict[str, Any]]:
         """The finished student, and the record that goes to `student.json`."""
+        if len(ladder) > 2 and self.trial_steps * self.lessons.settings.batch_size < self.photos:
+            # So short a look at so many photos cannot show where the smallest rung runs out of room.
+            ladder = ladder[1:]
         networks, trials = self._trials(ladder) if len(ladder) > 1 else ({}, {})
         chosen = choose(trials, self.gap) if trials else ladder[0]
         network = networks.get(chosen) or self._fresh(chosen)
