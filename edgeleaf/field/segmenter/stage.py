@@ -95,17 +95,19 @@ def _check_settings(variant: str, size: int, epochs: int | None, seed: int) -> N
 
 
 def _trained(variant: str, feed: Feed, steps: int, folder: Path) -> U2Net:
-    torch.manual_seed(feed.seed)
-    network = U2Net(variant)
     weights, checkpoint = folder / "segmenter.safetensors", folder / "checkpoint.safetensors"
     if weights.exists():
         note("The segmenter is already trained.")
     else:
+        torch.manual_seed(feed.seed)
+        network = U2Net(variant)
         schedule = Schedule(steps, _RATES[variant], _CHECKPOINT_STEPS)
         title = "Training the segmenter"
         fit(network, feed, schedule, title=title, checkpoint=checkpoint, objective=supervised_loss)
         save_tensors(weights, network.state_dict())
     checkpoint.unlink(missing_ok=True)
+    # A new network, because the TFLite converter can mix up the channels-last weights that training leaves.
+    network = U2Net(variant)
     network.load_state_dict(load_tensors(weights))
     return network.eval()
 

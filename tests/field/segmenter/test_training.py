@@ -56,7 +56,12 @@ def test_training_resumes_exports_and_never_overwrites(masked, cli, tmp_path, mo
             raise OSError("the disk is full")
         return batch(feed, step)
 
+    def gate(network, *others, real=stage._gate):
+        assert all(weight.is_contiguous() for weight in network.parameters())  # or TFLite mixes them up
+        return real(network, *others)
+
     monkeypatch.setattr(Feed, "batch", interrupted)
+    monkeypatch.setattr(stage, "_gate", gate)
     assert cli(*command).code == 1
     result = cli(*command)
     assert result.code == 0
