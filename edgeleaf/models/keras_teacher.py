@@ -44,12 +44,20 @@ def adopt_keras(recipe: Recipe, folder: Path | None = None) -> Recipe:
         if not is_keras(teacher.model):
             continue
         path = Path(teacher.model).expanduser()
-        sides = KerasBody(path).sides
+        body = KerasBody(path)
+        size = min(max(32, *(side or teacher.image_size for side in body.sides)), 1024)
+        try:
+            body.scores(np.zeros((1, size, size, 3), np.uint8))
+        except Exception as error:  # each backend raises its own types
+            raise UsageError(
+                f"{path} loads, but fails on a photo of {size} px ({type(error).__name__}). Set the "
+                "image_size that it was trained at, or set KERAS_BACKEND to the backend that saved it."
+            ) from None
         settings = {
             "name": teacher.title,
             "model": f"{digest_of(path)}.keras",
             "frozen": True,
-            "image_size": min(max(32, *(side or teacher.image_size for side in sides)), 1024),
+            "image_size": size,
         }
         changes[f"teachers.{number}"] = teacher.model_dump() | settings
         if folder is not None:
@@ -68,7 +76,6 @@ class KerasBody(OutsideTorch):
         super().__init__()
         model = _load(path)
         self._predict = model.predict_on_batch  # not the model, which torch would take for a layer of ours
-        self.weight_bytes = 4 * model.count_params()
         self.input_rule = nn.Buffer(torch.tensor(0))
         self.gives_probabilities = nn.Buffer(torch.tensor(False))
 
@@ -87,6 +94,7 @@ class KerasBody(OutsideTorch):
                 f"{path} must give one row of scores for each photo, but its outputs are {scores}. "
                 "Save the classifier with only its class scores as output."
             )
+        self.weight_bytes = 4 * model.count_params()
 
     def scores(self, pixels: Pixels) -> NDArray[np.float32]:
         """The model's own outputs."""

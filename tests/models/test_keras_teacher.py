@@ -114,6 +114,11 @@ class Doubling(layers.Layer):
             lambda path: saved(path, (8, 8, 3), layers.Lambda(lambda x: x / 255), layers.Flatten()),
             "safe mode",
         ),
+        (lambda path: keras.Sequential([layers.Dense(2)]).save(path), "inputs are unknown"),
+        (
+            lambda path: saved(path, (None, None, 3), layers.Conv2D(1, (300, 1)), layers.GlobalMaxPool2D()),
+            "fails on a photo of 224 px",
+        ),
         (lambda path: saved(path, (8,), layers.Dense(2)), "RGB or grey photos"),
         (lambda path: saved(path, (8, 8, 3), layers.Conv2D(1, 1)), "one row of scores"),
     ],
@@ -121,4 +126,4 @@ class Doubling(layers.Layer):
 def test_a_file_that_cannot_serve_is_refused_with_the_cause(write, message, tmp_path):
     write(tmp_path / "a.keras")
     with pytest.raises(UsageError, match=message):
-        KerasBody(tmp_path / "a.keras")
+        adopt_keras(Recipe(**recipe_with(tmp_path / "a.keras")))
