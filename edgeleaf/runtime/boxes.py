@@ -43,14 +43,17 @@ class Candidates:
         left, top, width, height = photo
         shares = ((self.corners - [left, top] * 2) / ([width, height] * 2)).clip(0, 1)
         sides = shares[:, 2:] - shares[:, :2]
-        waiting = np.flatnonzero((self.scores > least_score) & (sides > 0).all(axis=1))
+        waiting = np.flatnonzero((self.scores > least_score) & (areas(self.corners) > 0))
         waiting = waiting[np.argsort(-self.scores[waiting], kind="stable")]
         found: list[Box] = []
         # Suppression ignores the class, so that one leaf never comes back under two names.
-        while len(waiting) and len(found) < MAX_BOXES:
+        for _ in range(MAX_BOXES):
+            if len(waiting) == 0:
+                break
             best, waiting = waiting[0], waiting[1:]
             (x, y), (across, down) = shares[best, :2].tolist(), sides[best].tolist()
-            found.append(Box(x, y, across, down, float(self.scores[best]), labels[self.classes[best]]))
+            if across > 0 and down > 0:  # otherwise it lies wholly off the photo
+                found.append(Box(x, y, across, down, float(self.scores[best]), labels[self.classes[best]]))
             waiting = waiting[overlaps(self.corners[best, None], self.corners[waiting])[0] <= max_overlap]
         return found
 

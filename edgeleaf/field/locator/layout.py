@@ -109,7 +109,7 @@ def _class_names(file: Path, settings: dict[str, Any]) -> list[str]:
 
 
 def _entries(settings: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
-    given = next((settings[key] for key in keys if key in settings), [])
+    given: Any = next((settings[key] for key in keys if key in settings), [])
     return [str(entry) for entry in (given if isinstance(given, list) else [given])]
 
 
