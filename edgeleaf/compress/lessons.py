@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.special import softmax
 
-from edgeleaf.compress.soft_labels import Cropper, soft_labels
+from edgeleaf.compress.soft_labels import Cropper, soft_labels, softened
 from edgeleaf.compress.swapping import Swapper
 from edgeleaf.data.cache import run_pixels
 from edgeleaf.data.dataset import Dataset, Photo
@@ -75,7 +74,8 @@ class Lessons:
         self._soft = {}
         if taught:
             logits = soft_labels(run, recipe, dataset, taught, self.pixels, self._cropper)
-            self._soft = dict(zip(taught, softmax(logits / self.settings.temperature, axis=2), strict=True))
+            answers = softened(logits, dataset.targets(taught), self.settings.temperature)
+            self._soft = dict(zip(taught, answers, strict=True))
 
     def feed(self, size: int, seed: int, *, closing: bool = False, with_val: bool = False) -> Feed:
         """Batches for a student with `size` pixels a side and a last output for "none of these".

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.special import softmax
 
 from edgeleaf.data.cache import PixelCache
 from edgeleaf.data.dataset import Dataset, Photo
@@ -14,7 +15,8 @@ from edgeleaf.models.weights import load_tensors, save_tensors
 from edgeleaf.recipes.schema import Recipe, Student
 from edgeleaf.runs import Run
 from edgeleaf.stacking.ensemble import load_stack
-from edgeleaf.training.calibration import Logits
+from edgeleaf.stacking.stage import SUSPECT_CONFIDENCE
+from edgeleaf.training.calibration import Logits, Targets
 from edgeleaf.training.device import training_device
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof
@@ -68,6 +70,19 @@ def soft_labels(
             logits.append(np.stack([known[photo] for photo in photos]))
         save_tensors(paths[number], {"logits": torch.from_numpy(stack.combine(logits))})
     return np.stack([load_tensors(path)["logits"].numpy() for path in paths], axis=1)
+
+
+def softened(logits: Logits, targets: Targets, temperature: float) -> Logits:
+    """The stack's answers (photos, crops, classes) as a student gets them. A target of -1 means no label.
+
+    The further an answer leans away from the label, the more it gives way to it, so that a weak stack does
+    not drag the student down. One so sure that the label is likely wrong stands.
+    """
+    answers = softmax(logits / temperature, axis=2)
+    labels = np.eye(logits.shape[2], dtype=np.float32)[targets][:, None]
+    trust = (answers * labels).sum(axis=2) / answers.max(axis=2)
+    trust[(softmax(logits, axis=2).max(axis=2) >= SUSPECT_CONFIDENCE) | (targets < 0)[:, None]] = 1
+    return labels + trust[..., None] * (answers - labels)
 
 
 def _member_logits(

@@ -25,7 +25,7 @@ from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof
 from edgeleaf.training.validation import validation_photos
 
-_SUSPECT_CONFIDENCE = 0.8
+SUSPECT_CONFIDENCE = 0.8
 
 
 def stack(run: str | Path | Run | None = None, *, search: str | None = None) -> dict[str, Any]:
@@ -136,7 +136,7 @@ def _write_label_errors(run: Run, dataset: Dataset, photos: list[Photo], oof: Lo
     suspects: list[dict[str, Any]] = []
     for photo, scores in zip(photos, softmax(oof, axis=1), strict=True):
         suggested, confidence = dataset.labels[scores.argmax()], float(scores.max())
-        if suggested != photo.label and confidence >= _SUSPECT_CONFIDENCE:
+        if suggested != photo.label and confidence >= SUSPECT_CONFIDENCE:
             found = {"label": photo.label, "suggested": suggested, "confidence": confidence}
             suspects.append({"path": str(photo.path), "digest": photo.digest} | found)
     write_json(run.path / "label_errors.json", sorted(suspects, key=lambda suspect: -suspect["confidence"]))

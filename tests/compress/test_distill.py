@@ -7,6 +7,7 @@ import pytest
 import edgeleaf
 from edgeleaf.compress.ladder import Marks, allowed_gap, choose
 from edgeleaf.compress.lessons import Lessons, unlabelled_pool
+from edgeleaf.compress.soft_labels import softened
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.data.synthetic import write_leaves
 from edgeleaf.imaging.resize import preprocess
@@ -53,6 +54,22 @@ def test_a_wrong_teacher_cannot_outvote_a_label(run_copy):
     taught = np.array([source.example(index, rng)[1] for index in range(source.count)])
     assert taught.argmax(axis=1).tolist() == lessons.dataset.targets(lessons.train).tolist()
     assert taught.max(axis=1).std() > 0.01  # yet the teachers do soften them
+
+
+def test_a_doubtful_wrong_answer_gives_way_to_the_label_and_the_others_stand():
+    said = np.array([[0.6, 0.3, 0.1], [0.6, 0.3, 0.1], [0.9, 0.05, 0.05], [0.6, 0.3, 0.1]], np.float32)
+    taught = softened(np.log(said)[:, None], np.array([0, 1, 1, -1]), 1)[:, 0]
+    assert taught[[0, 2, 3]] == pytest.approx(said[[0, 2, 3]], abs=1e-6)
+    assert taught[1] == pytest.approx([0.3, 0.65, 0.05], abs=1e-6)
+
+
+def test_a_student_with_one_cached_crop_still_sees_many(run_copy, monkeypatch):
+    lessons, crops = lessons_of(run_copy, crops=1), set()
+    monkeypatch.setattr(lessons, "_view", lambda pixels, crop, *_: crops.add(crop))
+    source, rng = lessons.feed(48, 0).sources[0], np.random.default_rng(0)
+    for _ in range(40):
+        source.example(0, rng)
+    assert len(crops) > 25
 
 
 def test_pseudo_labelling_the_test_split_is_marked_and_remembered(run_copy, cli):
