@@ -32,7 +32,7 @@ def swap_background(
 
 
 def blend(front: Pixels, back: Pixels, mask: NDArray[np.uint8]) -> Pixels:
-    cover = cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB)
+    cover: Any = cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB)
     shown = cv2.multiply(front, cover, scale=1 / 255), cv2.multiply(back, ~cover, scale=1 / 255)
     return np.asarray(cv2.add(*shown))
 

@@ -65,7 +65,9 @@ def _soil(rng: np.random.Generator) -> Any:
             (sides.mean() / 5, 0.55),
             (0, rng.uniform(0.8, 1.35)),
         ):  # a shadow, then its clod
-            cv2.ellipse(scene, (centre + shift, sides, angle), (colour * light).tolist(), -1)
+            cv2.ellipse(
+                scene, ((centre + shift).tolist(), sides.tolist(), angle), (colour * light).tolist(), -1
+            )
     _add_stalks(scene, rng.integers(16), _STRAW, rng)
     return _mottled(scene, rng.uniform(0.05, 0.2), rng)
 
@@ -106,7 +108,7 @@ def _clutter(rng: np.random.Generator) -> Any:
     """Walls, tables, pots and clothes."""
     scene = _filled(rng.uniform(10, 255) + rng.normal(0, 15, 3))
     for _ in range(rng.integers(12)):
-        box = (rng.uniform(0, SIDE, 2), SIDE * np.exp(rng.uniform(-3, 0.5, 2)), rng.uniform(0, 180))
+        box: Any = (rng.uniform(0, SIDE, 2), SIDE * np.exp(rng.uniform(-3, 0.5, 2)), rng.uniform(0, 180))
         colour = rng.uniform(20, 235) + rng.normal(0, 35, 3)
         cv2.fillConvexPoly(scene, cv2.boxPoints(box).astype(np.int32), colour.tolist())
     return scene

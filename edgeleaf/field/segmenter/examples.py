@@ -8,7 +8,6 @@ import numpy as np
 
 from edgeleaf.field.backgrounds import blend, field_background
 from edgeleaf.field.segmenter.network import MASK_STRIDE
-from edgeleaf.imaging import Pixels
 from edgeleaf.imaging.camera import degrade
 from edgeleaf.imaging.resize import resize_area
 from edgeleaf.training.feed import Example
@@ -34,21 +33,21 @@ class Examples:
         elif rng.random() < _ENLARGED_SHARE:  # a distant leaf's box has few pixels
             pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.5)))
         side = self._size // MASK_STRIDE
-        return pixels, resize_area(mask, side, side).astype(np.float32) / 255
+        return pixels, resize_area(mask, side, side).astype(np.float32) / np.float32(255)
 
-    def _own(self, layer: np.ndarray, rng: np.random.Generator) -> tuple[Pixels, Any]:
+    def _own(self, layer: np.ndarray, rng: np.random.Generator) -> tuple[Any, Any]:
         # Right angles and zooming in only: a mirrored border would add leaves that no photo has.
         side = len(layer)
         height, width = np.rint(side * np.minimum(rng.uniform(0.75, 1.1, 2), 1)).astype(int)
         top, left = rng.integers(side - height + 1), rng.integers(side - width + 1)
         layer = resize_area(layer[top : top + height, left : left + width], self._size, self._size)
-        layer = np.rot90(layer[:: rng.choice([1, -1])], rng.integers(4))
+        layer = np.rot90(layer[:: rng.choice([1, -1])], int(rng.integers(4)))
         pixels, mask = np.ascontiguousarray(layer[..., :3]), np.ascontiguousarray(layer[..., 3])
         if rng.random() < 0.3:
             pixels = _with_lesions(pixels, mask, rng)
         return cv2.transform(pixels, _tint(rng, 0.15, 0.03)), mask
 
-    def _pasted(self, layer: np.ndarray, rng: np.random.Generator) -> tuple[Pixels, Any]:
+    def _pasted(self, layer: np.ndarray, rng: np.random.Generator) -> tuple[Any, Any]:
         size = self._size
         paper = np.full((size, size, 3), rng.integers(200, 256), np.uint8)
         scene = paper if rng.random() < _PAPER_SHARE else field_background(size, rng)
@@ -56,7 +55,7 @@ class Examples:
         colour = np.array([rng.uniform(0.5, 1), 1, rng.uniform(0.25, 0.85)]) * rng.uniform(80, 190)
         recolour = rng.random() < 0.7
         for _ in range(rng.integers(1, 7) if rng.random() < 0.55 else 0):
-            other = np.asarray(self._layers[self._rows[rng.integers(len(self._rows))]])
+            other = np.asarray(self._layers[self._rows[int(rng.integers(len(self._rows)))]])
             centre = 0.5 + rng.uniform(0.35, 0.7) * np.exp(1j * rng.uniform(0, 2 * np.pi)) + 0.5j
             pixels, mask = _placed(other, size, rng.uniform(0.25, 0.7), centre, rng)
             pixels = _coloured(pixels, mask, colour * rng.uniform(0.55, 1.1) if recolour else None, rng)
@@ -74,11 +73,11 @@ class Examples:
             pixels = _with_lesions(pixels, mask, rng)
         if rng.random() < 0.5:
             shift = np.array([[1, 0, rng.normal(0, 0.04 * size)], [0, 1, rng.normal(0, 0.04 * size)]])
-            shadow = cv2.blur(cv2.warpAffine(mask, shift, (size, size)), (int(rng.integers(1, 9)),) * 2)
+            shadow: Any = cv2.blur(cv2.warpAffine(mask, shift, (size, size)), (int(rng.integers(1, 9)),) * 2)
             scene = blend(np.asarray(cv2.convertScaleAbs(scene, alpha=rng.uniform(0.2, 0.8))), scene, shadow)
         scene = blend(pixels, scene, mask)
         if rng.random() < 0.3:  # dappled sunlight, whose edges are not a leaf's
-            shaded = np.asarray(cv2.convertScaleAbs(scene, alpha=rng.uniform(0.45, 0.85)))
+            shaded: Any = cv2.convertScaleAbs(scene, alpha=rng.uniform(0.45, 0.85))
             scene = blend(shaded, scene, _patches(size, rng.integers(3, 7), 0.3, rng))
         return cv2.transform(scene, _tint(rng, 0.12, 0.04)), mask
 
