@@ -116,7 +116,7 @@ class OnnxConverter(Converter):
         from onnxruntime.quantization import CalibrationMethod, QDQQuantizer, QuantType
         from onnxruntime.quantization.calibrate import TensorsData
 
-        ranges = plan.ranges | {self._image: (-1, 1 - PIXEL_SCALE)}
+        ranges = plan.ranges | dict.fromkeys(("normalised", self._image), (-1, 1 - PIXEL_SCALE))
         nodes = [
             node for node in self._float.graph.node if node.name in self.layers.keys() - plan.float_layers
         ]

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from edgeleaf.exporters.equalise import equalised
 from edgeleaf.imaging import Pixels
 from edgeleaf.models.execution import outputs
+from edgeleaf.models.folding import with_norms_before_pooling
 
 PHOTOS = 96
 _POSITIONS = 128  # sampled from each photo's feature map
@@ -23,7 +24,7 @@ _DAMPING = 0.01
 
 def ready_for_int8(network: nn.Module, photos: Pixels, steps: Callable[[nn.Conv2d], int]) -> nn.Module:
     """Equalising rescales weights, so it must come before they are put on their grid."""
-    return with_rounded_weights(equalised(network, photos), photos, steps)
+    return with_rounded_weights(equalised(with_norms_before_pooling(network), photos), photos, steps)
 
 
 def with_rounded_weights(network: nn.Module, photos: Pixels, steps: Callable[[nn.Conv2d], int]) -> nn.Module:

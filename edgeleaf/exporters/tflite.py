@@ -43,6 +43,9 @@ class TFLiteConverter(Converter):
                 f"The TFLite converter is not installed ({missing}). It runs on Linux, macOS and WSL; "
                 "--target onnx and --target openvino work everywhere."
             ) from None
+        # The converter tells constants apart by their address. Of channels-last weights, as training leaves
+        # them, it takes short-lived copies, and layers of one shape would get each other's.
+        scores.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         example = torch.zeros(1, scores.image_size, scores.image_size, 3)
         graph = Graph(litert_torch.convert(scores, (example,)).model_content())
         for number, tensor in enumerate(graph.main.tensors):

@@ -21,11 +21,14 @@ class TwoHeads(nn.Module):
     def __init__(self):
         super().__init__()
         self.body = nn.Sequential(nn.Conv2d(3, 8, 3, 2, 1), nn.ReLU(), nn.Upsample(scale_factor=2))
+        self.twins = nn.ModuleList(nn.Conv2d(8, 8, 3, padding=1) for _ in range(8))
         self.score, self.side = nn.Conv2d(8, 1, 1), nn.Conv2d(8, 2, 1)
 
     def forward(self, images):
         features = self.body(images)
-        score = (4 * self.score(features)).sigmoid()
+        for layer in self.twins:
+            features = features + layer(features).relu() / 4
+        score = (4 * self.score(features) + 1).sigmoid()
         # Beside numbers this large, int8 would leave nothing of the scores.
         return torch.cat([score, self.side(features).sigmoid() + 500], dim=1).flatten(2)
 
@@ -33,6 +36,7 @@ class TwoHeads(nn.Module):
 def test_every_format_gives_the_networks_output_and_is_no_classifier(tmp_path):
     torch.manual_seed(0)
     network, card = TwoHeads(), ModelCard(["leaf"], 16, 0.3, task="locator")
+    network.to(memory_format=torch.channels_last)  # as training leaves it
     expected = outputs(network, PHOTOS)
     paths = export_stage_model(network, card, PHOTOS, tmp_path / "leaves.v2")
     assert sorted(path.name for path in tmp_path.iterdir()) == [
