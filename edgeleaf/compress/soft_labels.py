@@ -15,8 +15,7 @@ from edgeleaf.models.weights import load_tensors, save_tensors
 from edgeleaf.recipes.schema import Recipe, Student
 from edgeleaf.runs import Run
 from edgeleaf.stacking.ensemble import load_stack
-from edgeleaf.stacking.stage import SUSPECT_CONFIDENCE
-from edgeleaf.training.calibration import Logits, Targets
+from edgeleaf.training.calibration import SUSPECT_CONFIDENCE, Logits, Targets
 from edgeleaf.training.device import training_device
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof

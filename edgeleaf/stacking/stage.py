@@ -19,13 +19,11 @@ from edgeleaf.runs import Run, working_on
 from edgeleaf.stacking.ensemble import Stack, turned
 from edgeleaf.stacking.pool import pool_estimate
 from edgeleaf.stacking.weights import fit_weights, search_weights
-from edgeleaf.training.calibration import Logits, Targets, accuracy
+from edgeleaf.training.calibration import SUSPECT_CONFIDENCE, Logits, Targets, accuracy
 from edgeleaf.training.device import training_device
 from edgeleaf.training.inference import outputs_over
 from edgeleaf.training.teachers import folded_photos, load_oof
 from edgeleaf.training.validation import validation_photos
-
-SUSPECT_CONFIDENCE = 0.8
 
 
 def stack(run: str | Path | Run | None = None, *, search: str | None = None) -> dict[str, Any]:

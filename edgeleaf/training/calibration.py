@@ -8,6 +8,7 @@ from scipy.special import log_softmax, logit, logsumexp, softmax
 Logits = NDArray[np.float32]
 Targets = NDArray[np.int64]
 
+SUSPECT_CONFIDENCE = 0.8  # in another class than its label, which is then likely wrong
 _UNSURE_SHARE = 0.025
 # Above this a model that is sure of nearly every photo would refuse good answers for nothing.
 _HIGHEST_THRESHOLD = 0.8
