@@ -100,8 +100,8 @@ class KerasBody(OutsideTorch):
         """The model's own outputs."""
         height, width = (side or pixels.shape[1] for side in self.sides)
         order, centre, spread = list(INPUT_RULES.values())[int(self.input_rule)]
-        images = np.stack([resize_area(photo, height, width) for photo in pixels])[..., ::order]
-        images = (images - np.float32(centre)) / np.float32(spread)
+        sized = np.stack([resize_area(photo, height, width) for photo in pixels])[..., ::order]
+        images = (sized - np.float32(centre)) / np.float32(spread)
         if self._channels == 1:
             images = images @ _LUMA
         if self._channels_first:

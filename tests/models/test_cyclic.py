@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from edgeleaf.exporters.stage_model import export_stage_model
 from edgeleaf.models.build import build_network
 from edgeleaf.models.cyclic import DESIGNS, CyclicPool, CyclicRoll, CyclicSlice, Maxout, cyclic_body
 from edgeleaf.models.execution import outputs
+from edgeleaf.models.folding import with_norms_before_pooling
 from edgeleaf.runtime.backends import open_backend
 from edgeleaf.runtime.card import ModelCard
 from edgeleaf.training.thrift import crop_size
@@ -81,6 +84,15 @@ def test_weights_start_orthogonal_and_slopes_at_a_third():
     assert crop_size(network, 96) == 96
 
 
+def test_norms_move_to_their_convolutions_unless_that_would_change_the_answer():
+    network, photos = network_and_photos("cyclic-s", 118)
+    next(layer for layer in network.body if isinstance(layer, nn.BatchNorm2d)).weight[0] = -1
+    moved = with_norms_before_pooling(network)
+    assert torch.allclose(moved(photos), network(photos), atol=1e-5)
+    ahead = [type(first) for first, second in pairwise(moved.body) if isinstance(second, nn.BatchNorm2d)]
+    assert ahead == [nn.MaxPool2d] + [nn.Conv2d] * 4
+
+
 def test_every_format_gives_the_networks_answer(tmp_path):
     network, _ = network_and_photos("cyclic-s", 32)
     pixels = np.random.default_rng(0).integers(0, 256, (3, 32, 32, 3), np.uint8)
@@ -89,3 +101,7 @@ def test_every_format_gives_the_networks_answer(tmp_path):
     assert len(paths) == 3
     for path in paths:
         assert np.allclose(open_backend(path).run(pixels), outputs(network, pixels), atol=1e-3)
+    for path in export_stage_model(network, card, pixels, tmp_path / "int8", target="onnx"):
+        assert (
+            np.corrcoef(open_backend(path).run(pixels).ravel(), outputs(network, pixels).ravel())[0, 1] > 0.98
+        )
