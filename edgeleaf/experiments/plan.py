@@ -10,7 +10,7 @@ from edgeleaf.errors import UsageError
 from edgeleaf.experiments.space import Space
 from edgeleaf.models.keras_teacher import adopt_keras
 from edgeleaf.recipes import changed, load_recipe
-from edgeleaf.recipes.schema import Recipe, Teacher
+from edgeleaf.recipes.schema import Recipe, Student, Teacher
 from edgeleaf.runtime.stage_files import adopt_stages
 from edgeleaf.training.stage import check_models, default_recipe
 
@@ -86,7 +86,7 @@ class Plan:
 
 def _architectures(recipe: Recipe) -> str:
     """All that `check_models` looks at. It takes seconds, so recipes that agree in this are checked once."""
-    models = (*recipe.teachers, recipe.student)
+    models: list[Teacher | Student] = [*recipe.teachers, recipe.student]
     return repr([(model.model, model.image_size, model.pretrain_steps > 0) for model in models])
 
 

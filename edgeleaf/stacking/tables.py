@@ -55,5 +55,5 @@ def _print_folds(record: dict[str, Any], mark: str) -> None:
     )
 
 
-def _shares(*values: float) -> list[str]:
+def _shares(*values: Any) -> list[str]:
     return [f"{value:.1%}" for value in values]

@@ -57,7 +57,7 @@ def search_weights(logits: Logits, targets: Targets, seed: int) -> tuple[NDArray
         study.enqueue_trial(dict(zip(names, start.tolist(), strict=True)))
     study.optimize(merit, n_trials=len(starts) + (_TRIALS if len(names) > 1 else 0))
     best = weights_of(study.best_params)
-    return best, fit_temperature(np.tensordot(best, logits, axes=1), targets)
+    return best, fit_temperature(np.tensordot(best, logits, axes=1).astype(np.float32), targets)
 
 
 def _least_weight(members: int) -> float:
