@@ -29,7 +29,7 @@ _PHOTOS_PER_SCENE = 16
 _CLOSING_FAULTS = 0.7
 # A student that replays fewer sees less variety than one without a teacher, so new crops make up the rest.
 _LEAST_CROPS = 8
-_BARE_BACKGROUNDS = 0.2  # of the scenes
+_BARE_BACKGROUNDS = 0.2  # of the scenes, or a background that leaves are put on would pass for a leaf
 
 
 def unlabelled_pool(dataset: Dataset, settings: Student) -> list[Photo]:
@@ -124,7 +124,7 @@ class Lessons:
         side = round(1.25 * size)  # shrunk, as photos are, so that sharpness tells nothing
 
         def example(_: int, rng: np.random.Generator) -> Example:
-            if rng.random() < _BARE_BACKGROUNDS:
+            if self.settings.swap_share and rng.random() < _BARE_BACKGROUNDS:
                 scene = field_background(side, rng)
             else:
                 scene = scene_without_leaf(

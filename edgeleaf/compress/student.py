@@ -62,6 +62,9 @@ class Course:
         marks, calibration = self._assess(network, chosen)
         if self.val_joins:
             self._train(network, chosen, "closing", closing_steps)
+            # Those steps move "none of these" further from the leaves, and from everything else with them.
+            (clean,) = self.validation_logits(network, chosen, cameras=0)
+            calibration["none_boost"] = none_boost(clean, calibration["temperature"])
         with torch.no_grad():
             network.head.bias[-1] += calibration["none_boost"]
         rows = [asdict(tried) | asdict(trials[tried]) | {"chosen": tried == chosen} for tried in trials]

@@ -13,7 +13,7 @@ _UNSURE_SHARE = 0.025
 # Above this a model that is sure of nearly every photo would refuse good answers for nothing.
 _HIGHEST_THRESHOLD = 0.8
 # The most probability that "none of these" may take from an ordinary photo: for half of them, and for 99%.
-_NONE_LIMITS = {0.5: 0.01, 0.99: 0.1}
+_NONE_LIMITS = {0.5: 0.02, 0.99: 0.2}
 
 
 def smoothed(targets: Targets, classes: int) -> NDArray[np.float32]:

@@ -19,7 +19,7 @@ def test_the_boost_takes_all_the_room_that_ordinary_photos_leave(seed):
     logits, temperature = rng.normal(0, rng.uniform(0.2, 3), (500, 4)) - [0, 0, 0, 20], rng.uniform(0.5, 2)
     logits[:, -1] += none_boost(logits, temperature)
     usual, rare = np.quantile(softmax(logits / temperature, axis=1)[:, -1], [0.5, 0.99])
-    assert max(usual / 0.01, rare / 0.1) == pytest.approx(1, abs=0.02)
+    assert max(usual / 0.02, rare / 0.2) == pytest.approx(1, abs=0.02)
 
 
 def test_none_of_these_is_never_weakened():
