@@ -1,7 +1,7 @@
 """A photo with its leaves, its lesions and their results drawn on it."""
 
 from collections.abc import Mapping
-from importlib.resources import files
+from importlib.metadata import distribution
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -13,8 +13,8 @@ from edgeleaf.runtime.verdict import healthy_classes
 
 # From Okabe and Ito's palette, which colour-blind people can tell apart.
 _HEALTHY, _SICK, _UNSURE, _LESION = "#56B4E9", "#E69F00", "#CCCCCC", "#F0E442"
-# Pillow's own font has no accents, Greek or Cyrillic.
-FONT = str(files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf")
+# Pillow's own font has no accents, Greek or Cyrillic. matplotlib has one, but is slow to import.
+FONT = str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"))
 _LEAST_SIDE = 480  # a smaller photo is enlarged, to make room for the captions
 
 

@@ -14,7 +14,7 @@ _EARLY_STRIDE = 4
 BLUEPRINTS: WeakKeyDictionary[nn.Module, dict[str, Any]] = WeakKeyDictionary()
 
 
-def freeze_costly_layers(network: Network, size: int) -> None:
+def freeze_costly_layers(network: nn.Module, size: int) -> None:
     """Keep a pretrained network's first layers, whose filters suit any photo and whose large maps dominate
     a step, and its wide depthwise kernels, whose few weights have very slow gradients."""
 

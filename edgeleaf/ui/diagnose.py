@@ -13,6 +13,7 @@ from edgeleaf.imaging.decode import PhotoSource, open_photo
 from edgeleaf.imaging.resize import OVERSAMPLING, resize_area
 from edgeleaf.measure.profiles import Profile, choose_profiles
 from edgeleaf.measure.shots import SCENE_SIDE
+from edgeleaf.runtime.drawing import draw_boxes
 from edgeleaf.runtime.results import Examination
 from edgeleaf.ui.display import encodable, mistakes_as_notices, notice, show
 from edgeleaf.ui.launch import Choices
@@ -94,8 +95,6 @@ def _examine(
 def _boxed(found: Examination, names: dict[str, str]) -> Pixels:
     if found.leaves[0].box is None and not found.lesions:
         return found.photo
-    from edgeleaf.runtime.drawing import draw_boxes  # its font comes with matplotlib, which is slow to load
-
     # A name that the font cannot draw is left off its box. It stands in full under its leaf, further down.
     drawable = {
         label: name if max(name, default="") < _PAST_CYRILLIC else "…" for label, name in names.items()

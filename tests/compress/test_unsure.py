@@ -29,7 +29,9 @@ def test_none_of_these_is_never_weakened():
 def test_a_users_negatives_are_refused_though_they_look_like_leaves(run_copy, cli, tmp_path):
     other_plant = []
     for path in sorted(write_leaves(tmp_path / "drawn", per_class=12, seed=5).rglob("*.jpg")):
-        other_plant.append(np.ascontiguousarray(preprocess(path, 48)[..., [1, 0, 2]]))
+        variegated = preprocess(path, 48).copy()
+        variegated[19:29, 19:29] = (190, 220, 170)
+        other_plant.append(variegated)
     (tmp_path / "negatives").mkdir()
     for number, pixels in enumerate(other_plant[::2]):
         Image.fromarray(pixels).save(tmp_path / "negatives" / f"{number}.png")

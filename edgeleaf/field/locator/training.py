@@ -33,7 +33,7 @@ def train_detector(dataset: BoxedDataset, size: int, steps: int, seed: int, cach
     """`cache` takes the decoded photos and the checkpoint, from which a second call goes on."""
     torch.manual_seed(seed)
     detector = Detector(len(dataset.labels), size)
-    freeze_costly_layers(detector, size)  # type: ignore[arg-type]  # it needs no more than a module
+    freeze_costly_layers(detector, size)
     pixels = PixelCache(cache, [one.photo for one in dataset.train], round(_CACHE_ZOOM * size))
     # A small data set's epoch is over in a moment, and not worth a checkpoint each.
     between_checkpoints = max(training_steps(len(dataset.train), 1), 50)
