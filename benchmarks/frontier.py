@@ -9,6 +9,7 @@ import argparse
 import json
 import math
 import os
+import shutil
 import site
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from frontier_plot import plot_frontier
 from stock_export import Int8File
 from stock_recipe import train_stock
 
+import edgeleaf
 from edgeleaf.cores import usable_cores
 from edgeleaf.data.dataset import read_dataset
 from edgeleaf.exporters.quiet import quietly
@@ -71,6 +73,12 @@ def run_edgeleaf(data: Path, folder: Path) -> dict:
     return {"peak_memory_gb": round(usage.ru_maxrss / 2**20, 2)}
 
 
+def distil_again(run: Run, student: str, folder: Path) -> None:
+    shutil.copytree(run.path, folder, dirs_exist_ok=True)
+    edgeleaf.distill(folder, student=student)
+    edgeleaf.export(folder)
+
+
 def latencies(files: dict[str, Path]) -> dict[str, float]:
     models = {name: Int8File(path) for name, path in files.items()}
     for model in models.values():
@@ -105,12 +113,17 @@ def stock(run: Run, path: Path, **settings) -> dict:
     return once(path.with_suffix(".json"), work) | settings
 
 
-def compare(name: str, data: Path, work: Path, *, with_stock: bool) -> dict:
+def compare(name: str, data: Path, work: Path, *, with_stock: bool, also: str | None) -> dict:
     rows = {"edgeleaf": once(work / f"{name}.json", partial(run_edgeleaf, data, work / name))}
     run = Run.open(work / name)
     student = json.loads((run.path / "student.json").read_text())
     rows["edgeleaf"] |= {"student": student["model"], "size": student["image_size"]}
     files = {"edgeleaf": run.path / "export" / "model.tflite"}
+    if also:
+        folder = work / f"{name}-{also}"
+        once(work / f"{name}-{also}.json", partial(distil_again, run, also, folder))
+        rows["edgeleaf, named"] = {"student": also}
+        files["edgeleaf, named"] = folder / "export" / "model.tflite"
     if with_stock:
         settings = STOCK | STOCK_TUNING.get(name, {})
         files["stock"] = work / f"{name}-stock-224.tflite"
@@ -138,9 +151,10 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", metavar="NAME=DATA")
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--no-stock", action="store_true", help="skip the stock recipe's trainings")
+    parser.add_argument("--also", metavar="STUDENT", help="distil this student too, beside the chosen one")
     options = parser.parse_args()
     for name, _, data in (entry.partition("=") for entry in options.sets):
-        result = compare(name, Path(data), options.work, with_stock=not options.no_stock)
+        result = compare(name, Path(data), options.work, with_stock=not options.no_stock, also=options.also)
         results = (json.loads(RESULTS.read_text()) if RESULTS.exists() else {}) | {name: result}
         write_json(RESULTS, results)
         plot_frontier(results, RESULTS.with_suffix(".png"))

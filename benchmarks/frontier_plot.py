@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-COLOURS = {"edgeleaf": "#1b7f3b", "stock": "#b5541c", "stock, small": "#8a8a8a"}
+COLOURS = {"edgeleaf": "#1b7f3b", "edgeleaf, named": "#7cc08f", "stock": "#b5541c", "stock, small": "#8a8a8a"}
 
 
 def plot_frontier(results: dict, path: Path) -> None:
@@ -23,5 +23,6 @@ def plot_frontier(results: dict, path: Path) -> None:
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("accuracy, %")
     key = "Filled: through cheap cameras, with its 95% interval. Hollow: clean photos."
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, title=key)
+    marks = {mark.get_label(): mark for panel in panels for mark in panel.get_legend_handles_labels()[0]}
+    figure.legend(handles=marks.values(), loc="outside lower center", ncols=5, title=key)
     figure.savefig(path, dpi=110)

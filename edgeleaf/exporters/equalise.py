@@ -41,8 +41,8 @@ def equalised(network: nn.Module, photos: Pixels) -> nn.Module:
             if not _free(users):
                 gain = gain**_RESIDUAL_STRENGTH
             for maker in makers:
-                maker.weight *= gain
-                maker.bias *= gain
+                maker.weight.mul_(gain)
+                maker.bias.mul_(gain)
             for user in users:
                 user.weight /= gain.view(1, -1, 1, 1) if user.groups == 1 else gain.view(-1, 1, 1, 1)
     return network

@@ -35,7 +35,7 @@ def leaf_mask(view: View, segmenter: Segmenter | None = None) -> tuple[Plane, st
     elif view.mask is not None:
         mask, source = view.mask, "run's segmenter"
     elif (plain := plain_backdrop_mask(view.crop)) is not None:
-        mask, source = plain.astype(np.float32) / 255, "plain backdrop"
+        mask, source = (plain / 255).astype(np.float32), "plain backdrop"
     else:
         return None, None
     return (mask, source) if mask.max() > 0.5 else (None, None)
